@@ -9,4 +9,5 @@
 #include "ppde/io/pen_digits.hpp"
 #include "ppde/io/png.hpp"
 #include "ppde/io/read.hpp"
+#include "ppde/io/streamed.hpp"
 #include "ppde/io/tiff_write.hpp"

@@ -27,6 +27,29 @@ Var<B> transpose(const Var<B>& x) {
 }
 
 template <Backend B>
+Var<B> swap_middle(const Var<B>& x) {
+  const auto backward = [dx = x.gradient()](const Tensor<B>& dy) { dx->add(swap_middle(dy)); };
+  return derived(swap_middle(x.value()), backward, x);
+}
+
+/// Images (n, h, w, c) with each cell of side × side pixels as one pixel of side × side × c channels.
+template <Backend B>
+Var<B> fold_cells(const Var<B>& x, Index side) {
+  if (side == 1) return x;
+  const Index n = x.extent(0), height = x.extent(1) / side, width = x.extent(2) / side, run = side * x.extent(3);
+  return reshape(swap_middle(reshape(x, {n * height, side, width, run})), {n, height, width, side * run});
+}
+
+/// The inverse of `fold_cells`, also known as the pixel shuffle.
+template <Backend B>
+Var<B> unfold_cells(const Var<B>& x, Index side) {
+  if (side == 1) return x;
+  const Index n = x.extent(0), height = x.extent(1), width = x.extent(2), run = x.extent(3) / side;
+  return reshape(swap_middle(reshape(x, {n * height, width, side, run})),
+                 {n, height * side, width * side, run / side});
+}
+
+template <Backend B>
 Var<B> slice(const Var<B>& x, Index axis, Index first, Index count) {
   const auto backward = [dx = x.gradient(), shape = x.shape(), axis, first, count](const Tensor<B>& dy) {
     const Tensor<B>& total = dx->accumulator(shape);

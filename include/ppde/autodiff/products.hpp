@@ -2,6 +2,7 @@
 
 #include "ppde/autodiff/tape.hpp"
 #include "ppde/tensor/convolution.hpp"
+#include "ppde/tensor/layout.hpp"
 #include "ppde/tensor/product.hpp"
 #include "ppde/tensor/reduce.hpp"
 
@@ -23,6 +24,16 @@ Var<B> matmul(const Var<B>& x, const Var<B>& weight, const Var<B>& bias = {}) {
     }
   };
   return derived(matmul(x.value(), weight.value(), bias.value()), backward, x, weight, bias);
+}
+
+/// Each matrix of a (n, rows, inner) times its own of b (n, inner, cols).
+template <Backend B>
+Var<B> pairwise_matmul(const Var<B>& a, const Var<B>& b) {
+  const auto backward = [a, b](const Tensor<B>& dy) {
+    if (a.gradient()) a.gradient()->add(pairwise_matmul(dy, transpose(b.value())));
+    if (b.gradient()) b.gradient()->add(pairwise_matmul(transpose(a.value()), dy));
+  };
+  return derived(pairwise_matmul(a.value(), b.value()), backward, a, b);
 }
 
 /// Images (n, h, w, in) under weights (k, k, in, out), padded with k / 2 zeros.

@@ -16,12 +16,20 @@ class Key {
   PPDE_KERNEL constexpr explicit Key(std::uint64_t seed = 0) : state_(mix(seed + golden)) {}
 
   /// An independent stream, for a step, a sample or a purpose.
-  PPDE_KERNEL constexpr Key fold(Index label) const { return Key(~bits(label)); }
+  PPDE_KERNEL constexpr Key fold(Index label) const { return Key(~bits(label)).from_row(first_row_); }
   constexpr Key fold(std::string_view label) const {
     Key key = *this;
     for (const char letter : label) key = key.fold(static_cast<unsigned char>(letter));
     return key;
   }
+
+  /// For a slice of a batch: random tensors then hold what they would from this row of the whole batch on.
+  PPDE_KERNEL constexpr Key from_row(Index row) const {
+    Key key = *this;
+    key.first_row_ = row;
+    return key;
+  }
+  PPDE_KERNEL constexpr Index first_row() const { return first_row_; }
 
   PPDE_KERNEL constexpr std::uint64_t bits(Index i) const {
     return mix(state_ + golden * (static_cast<std::uint64_t>(i) + 1));
@@ -55,6 +63,7 @@ class Key {
   }
 
   std::uint64_t state_;
+  Index first_row_ = 0;
 };
 
 }  // namespace ppde

@@ -59,7 +59,7 @@ Transition<B> metropolis(const Chains<B>& current, const Chains<B>& proposal, co
   B::for_rows(log_ratio.size(), dims + 8, [=] PPDE_KERNEL(typename B::Team team, Index chain) {
     const bool broken = std::isnan(ratio[chain]);
     const T probability = broken ? T(0) : math::exp(math::min(ratio[chain], T(0)));
-    const bool rejected = key.uniform<T>(chain) >= probability;
+    const bool rejected = key.uniform<T>(key.first_row() + chain) >= probability;
     team.each_index(1, [&](Index) {
       acceptance[chain] = probability, invalid[chain] = broken ? 1 : 0;
       if (rejected) p[chain] = old_p[chain];

@@ -22,26 +22,44 @@ struct Adaptation {
   double smallest = 1e-8, largest = 1e8;
 };
 
-/// Multiplies or divides each group's step size toward the target acceptance. `group` gives each chain's
-/// position in `step_sizes`; a group with no chain keeps its size. Adapt during warm-up only, or between
-/// independent runs, as a chain whose step keeps changing need not reach its target.
+/// By how much each group's chains fall short of the target acceptance, in sum. `group` gives each chain's.
 template <Backend B>
-void adapt(const Tensor<B>& step_sizes, const Indices<B>& group, const Tensor<B>& acceptance,
-           Adaptation rule = {}) {
+Tensor<B> shortfall(Index groups, const Indices<B>& group, const Tensor<B>& acceptance, Adaptation rule = {}) {
   using T = typename B::Scalar;
   const Index chains = group.size();
   require(acceptance.size() == chains, "adapt: ", chains, " chains but acceptances ", acceptance.shape());
+  Tensor<B> result({groups});
   const Index* member = group.data();
   const T* accepted = acceptance.data();
-  T* sizes = step_sizes.data();
-  B::for_rows(step_sizes.size(), chains, [=] PPDE_KERNEL(typename B::Team team, Index row) {
+  T* target = result.data();
+  B::for_rows(groups, chains, [=] PPDE_KERNEL(typename B::Team team, Index row) {
     team.each_index(1, [&](Index) {
-      double surplus = 0;
-      for (Index i = 0; i < chains; ++i) surplus += member[i] == row ? accepted[i] - rule.target : 0;
-      const double size = sizes[row] * (surplus > 0 ? rule.factor : surplus < 0 ? 1 / rule.factor : 1);
-      sizes[row] = static_cast<T>(math::min(math::max(size, rule.smallest), rule.largest));
+      double total = 0;
+      for (Index i = 0; i < chains; ++i) total += member[i] == row ? rule.target - accepted[i] : 0;
+      target[row] = static_cast<T>(total);
     });
   });
+  return result;
+}
+
+/// Multiplies or divides each step size toward the target acceptance; one with no chain stays. Adapt during
+/// warm-up only, or between independent runs, as a chain whose step keeps changing need not reach its target.
+template <Backend B>
+void adapt(const Tensor<B>& step_sizes, const Tensor<B>& shortfalls, Adaptation rule = {}) {
+  using T = typename B::Scalar;
+  const T* lack = shortfalls.data();
+  T* sizes = step_sizes.data();
+  for_stretches<B>(step_sizes.size(), [=] PPDE_KERNEL(typename B::Team team, Index first, Index count) {
+    team.each_index(count, [&](Index i) {
+      const double size = sizes[first + i] * (lack[first + i] < 0 ? rule.factor : lack[first + i] > 0 ? 1 / rule.factor : 1);
+      sizes[first + i] = static_cast<T>(math::min(math::max(size, rule.smallest), rule.largest));
+    });
+  });
+}
+
+template <Backend B>
+void adapt(const Tensor<B>& step_sizes, const Indices<B>& group, const Tensor<B>& acceptance, Adaptation rule = {}) {
+  adapt(step_sizes, shortfall(step_sizes.size(), group, acceptance, rule), rule);
 }
 
 }  // namespace ppde::mcmc

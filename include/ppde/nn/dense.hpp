@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+
 #include <vector>
 
 #include "ppde/nn/blocks.hpp"
@@ -58,6 +58,8 @@ class LivePixels {
 template <Backend B>
 class DenseExtractor {
  public:
+  static std::string design() { return "dense"; }
+
   DenseExtractor(const Scope<B>& scope, const Planes& in, Index features, const Size& size)
       : in_(in), mlp_(scope, in_.count(), features, size) {}
 
@@ -72,6 +74,8 @@ class DenseExtractor {
 template <Backend B>
 class DenseNet {
  public:
+  static std::string design() { return "dense"; }
+
   DenseNet(const Scope<B>& scope, const Planes& in, const Planes& out, const Size& size)
       : out_(out), body_(scope, in, out_.count(), size) {}
 
@@ -80,25 +84,6 @@ class DenseNet {
  private:
   LivePixels<B> out_;
   DenseExtractor<B> body_;
-};
-
-/// One of two networks, as `Size::convolutional` says.
-template <Backend B, class Dense, class Convolutional>
-class Either {
- public:
-  template <class Out>
-  Either(const Scope<B>& scope, const Planes& in, const Out& out, const Size& size) {
-    if (size.convolutional)
-      convolutional_.emplace(scope, in, out, size);
-    else
-      dense_.emplace(scope, in, out, size);
-  }
-
-  Var<B> operator()(const Var<B>& x) const { return dense_ ? (*dense_)(x) : (*convolutional_)(x); }
-
- private:
-  std::optional<Dense> dense_;
-  std::optional<Convolutional> convolutional_;
 };
 
 }  // namespace ppde::nn

@@ -97,6 +97,13 @@ class AdaIn {
   Linear<B> gain_, shift_;
 };
 
+/// Images (n, h, w, c) as (n, c).
+template <Backend B>
+Var<B> global_average(const Var<B>& x) {
+  const Index pixels = x.extent(1) * x.extent(2);
+  return flatten(affine(sum(reshape(x, {x.extent(0), pixels, x.extent(3)}), 1), 1 / static_cast<double>(pixels)));
+}
+
 namespace detail {
 
 template <class T>

@@ -24,10 +24,14 @@ struct Start {
 template <Backend B>
 class Parameters {
  public:
+  /// Moves a parameter that no loss trains, given what its layer has added to its gradient.
+  using Rule = void (*)(const Tensor<B>& value, const Tensor<B>& gradient);
+
   struct Entry {
     std::string name;
     Shape shape;
     Start start;
+    Rule rule = nullptr;
     Index offset = 0;
     Parameter<B> parameter{};
   };
@@ -36,9 +40,9 @@ class Parameters {
   Parameters(const Parameters&) = delete;
   Parameters& operator=(const Parameters&) = delete;
 
-  Parameter<B>* declare(std::string name, const Shape& shape, Start start) {
+  Parameter<B>* declare(std::string name, const Shape& shape, Start start, Rule rule) {
     require(!values_, "parameter ", name, " is declared after its network was built");
-    return &entries_.emplace_back(std::move(name), shape, start).parameter;
+    return &entries_.emplace_back(std::move(name), shape, start, rule).parameter;
   }
 
   /// Ends the declarations. Matrices and kernels come first, as only they take weight decay.
@@ -74,6 +78,12 @@ class Parameters {
     for (Entry& entry : entries_) entry.parameter.gradient = {};
   }
 
+  /// Comes before the optimiser's step, and leaves it nothing to do for these parameters.
+  void apply_rules() const {
+    for (const Entry& entry : entries_)
+      if (entry.rule) entry.rule(entry.parameter.value, entry.parameter.gradient.value()), fill(entry.parameter.gradient.value(), 0);
+  }
+
   const Tensor<B>& values() const { return values_; }
   Index matrix_size() const { return matrix_size_; }
   const std::list<Entry>& entries() const { return entries_; }
@@ -98,8 +108,8 @@ class Scope {
     return *this / std::to_string(position);
   }
   [[gnu::cold, gnu::noinline]] Parameter<B>* parameter(std::string_view name, const Shape& shape,
-                                                       Start start = {}) const {
-    return parameters_->declare(text(prefix_, name), shape, start);
+                                                       Start start = {}, typename Parameters<B>::Rule rule = nullptr) const {
+    return parameters_->declare(text(prefix_, name), shape, start, rule);
   }
 
  private:

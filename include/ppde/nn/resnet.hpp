@@ -12,8 +12,10 @@ namespace ppde::nn {
 template <Backend B, class Block>
 class ResNet {
  public:
+  static std::string design() { return "resnet"; }
+
   ResNet(const Scope<B>& scope, const Planes& in, Index features, const Size& size)
-      : stem_(scope / "stem", in.channel_count(), size.width, {.kernel = 5}),
+      : stem_(scope / "stem", in.channel_count() * size.fold * size.fold, size.width, {.kernel = size.fold > 1 ? 1 : 5}),
         out_(scope / "out", width(size, size.depth - 1), features),
         size_(size) {
     for (Index i = 0, channels = size.width; i < size.depth * size.blocks; ++i) {
@@ -23,15 +25,15 @@ class ResNet {
   }
 
   Var<B> operator()(const Var<B>& images) const {
-    Var<B> x = map(fn::Relu{}, stem_(images));
+    const Index fold = size_.fold;
+    const Var<B> padded = window(images, 0, 0, round_up(images.extent(1), fold), round_up(images.extent(2), fold));
+    Var<B> x = map(fn::Relu{}, stem_(fold_cells(padded, fold)));
     for (Index i = 0; const Block& block : blocks_) {
       const bool new_level = i > 0 && i % size_.blocks == 0;
       x = block(new_level && std::min(x.extent(1), x.extent(2)) >= 2 ? average_pool(x) : x);
       ++i;
     }
-    const Index pixels = x.extent(1) * x.extent(2);
-    const Var<B> total = sum(reshape(x, {x.extent(0), pixels, x.extent(3)}), 1);
-    return out_(dropout(flatten(affine(total, 1 / static_cast<double>(pixels))), size_.dropout));
+    return out_(dropout(global_average(x), size_.dropout));
   }
 
  private:
@@ -46,6 +48,6 @@ class ResNet {
 /// The feature extractor of the paper's cEBM-S, at `resnet_s_size`.
 template <Backend B>
 using ResNetS = ResNet<B, ResidualBlock<B, fn::Relu, 4>>;
-inline constexpr Size resnet_s_size{.width = 32, .depth = 4, .blocks = 2};
+inline const Size resnet_s_size{.width = 32, .depth = 4, .blocks = 2, .design = "resnet"};
 
 }  // namespace ppde::nn

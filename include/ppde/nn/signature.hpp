@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <string>
 #include <vector>
 
 #include "ppde/nn/parameters.hpp"
@@ -12,6 +13,8 @@ struct Planes {
   Index height = 1, width = 1;
   /// For each channel, which pixels matter; empty if all do. Dense networks spend no weights on the others.
   std::vector<std::vector<bool>> channels;
+  /// The first `enlarged` channels are a smaller image, each of whose pixels fills factor × factor of these.
+  Index enlarged = 0, factor = 1;
 
   static Planes all(Index height, Index width, Index channels) {
     return {height, width, std::vector<std::vector<bool>>(static_cast<std::size_t>(channels))};
@@ -45,9 +48,11 @@ struct Planes {
 struct Size {
   Index width = 0;   ///< Of the hidden layers, or of a convolutional network's first level.
   Index depth = 0;   ///< Hidden layers, or levels.
-  Index blocks = 1;  ///< Per level of a ResNet.
+  Index blocks = 1;  ///< Per level of a ResNet, or of a whole EDSR.
   double dropout = 0;
-  bool convolutional = true;  ///< Read by `Either`.
+  /// A U-Net or ResNet takes cells of fold × fold pixels as its pixels, for 1 / fold² of the work.
+  Index fold = 1;
+  std::string design{};  ///< Read by `OneOf`.
 };
 
 /// Maps images to images of the same height and width.

@@ -8,37 +8,40 @@
 
 namespace ppde::nn {
 
-/// A U-Net of `Block`s for images of any size, which it pads to a whole number of its coarsest cells.
-/// Widths double at each level, up to eight times the first.
-template <Backend B, class Block>
+/// A U-Net for images of any size, which it pads to a whole number of its coarsest cells. A `Design` makes
+/// each level's `block`, and says how many channels leave each level on the way `down`
+/// and on the way `up`; level `depth` is the bottleneck.
+template <Backend B, class Design>
 class UNet {
+  using Block = typename Design::Block;
+
  public:
+  static std::string design() { return Design::name; }
+
   UNet(const Scope<B>& scope, const Planes& in, const Planes& out, const Size& size)
-      : stem_(scope / "stem", in.channel_count(), size.width),
-        middle_({scope / "middle" / 0, width(size, size.depth - 1), width(size, size.depth)},
-                {scope / "middle" / 1, width(size, size.depth), width(size, size.depth)}),
-        head_(scope / "head", width(size, 1), out.channel_count(), {.kernel = 1}) {
+      : stem_(scope / "stem", in.channel_count() * size.fold * size.fold, size.width),
+        middle_(Design::block(scope / "middle" / 0, Design::down(size, size.depth - 1), Design::down(size, size.depth), size, size.depth),
+                Design::block(scope / "middle" / 1, Design::down(size, size.depth), Design::up(size, size.depth), size, size.depth + 1)),
+        head_(scope / "head", Design::up(size, 0), out.channel_count() * size.fold * size.fold, {.kernel = 1, .gain = Design::head_gain}),
+        fold_(size.fold), dropout_(size.dropout) {
     for (Index level = 0; level < size.depth; ++level) {
-      down_.emplace_back(scope / "down" / level, width(size, std::max<Index>(level - 1, 0)),
-                         width(size, level));
-      up_.emplace_back(scope / "up" / level, width(size, level + 1) + width(size, level),
-                       width(size, std::max<Index>(level, 1)));
+      const Index width = Design::down(size, level);
+      down_.push_back(Design::block(scope / "down" / level, level == 0 ? size.width : Design::down(size, level - 1), width, size, level));
+      up_.push_back(Design::block(scope / "up" / level, Design::up(size, level + 1) + width, Design::up(size, level), size, level));
     }
   }
 
   Var<B> operator()(const Var<B>& x) const {
-    const Index cell = Index{1} << down_.size(), height = x.extent(1), breadth = x.extent(2);
+    const Index cell = fold_ << down_.size(), height = x.extent(1), breadth = x.extent(2);
     const Index full_height = round_up(height, cell), full_breadth = round_up(breadth, cell);
     const Index top = (full_height - height) / 2, left = (full_breadth - breadth) / 2;
-    const Var<B> padded = window(x, -top, -left, full_height, full_breadth);
-    return window(head_(descend(stem_(padded), 0)), top, left, height, breadth);
+    const Var<B> cells = fold_cells(window(x, -top, -left, full_height, full_breadth), fold_);
+    return window(unfold_cells(head_(descend(stem_(cells), 0)), fold_), top, left, height, breadth);
   }
 
  private:
-  static Index width(const Size& size, Index level) { return size.width << std::min<Index>(level, 3); }
-
   Var<B> descend(const Var<B>& x, std::size_t level) const {
-    if (level == down_.size()) return middle_(x);
+    if (level == down_.size()) return dropout(middle_(x), dropout_);
     const Var<B> skip = down_[level](x);
     return up_[level](upsample(descend(max_pool(skip), level + 1), 2, skip));
   }
@@ -47,11 +50,40 @@ class UNet {
   std::vector<Block> down_, up_;
   Sequence<Block, Block> middle_;
   Conv<B> head_;
+  Index fold_;
+  double dropout_;
+};
+
+/// One convolution a level. Widths double at each, up to eight times the first.
+template <Backend B>
+struct PlainDesign {
+  static constexpr const char* name = "plain";
+  static constexpr double head_gain = 1;
+  using Block = ConvUnit<B, fn::LeakyRelu, 8>;
+
+  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) { return {scope, in, out}; }
+  static Index down(const Size& size, Index level) { return size.width << std::min<Index>(level, 3); }
+  static Index up(const Size& size, Index level) { return down(size, std::max<Index>(level, 1)); }
+};
+
+/// One residual block a level, which narrows before it is enlarged.
+template <Backend B>
+struct LeanDesign {
+  static constexpr const char* name = "lean";
+  static constexpr double head_gain = 0.1;
+  using Block = ResidualBlock<B, fn::LeakyRelu, 8>;
+
+  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) { return {scope, in, out}; }
+  static Index down(const Size& size, Index level) { return size.width * std::min<Index>(level + 1, 4); }
+  static Index up(const Size& size, Index level) { return down(size, std::max<Index>(level - 1, 0)); }
 };
 
 /// The paper's U-Net-S, at `unet_s_size`.
 template <Backend B>
-using UNetS = UNet<B, ConvUnit<B, fn::LeakyRelu, 8>>;
-inline constexpr Size unet_s_size{.width = 32, .depth = 3};
+using UNetS = UNet<B, PlainDesign<B>>;
+inline const Size unet_s_size{.width = 32, .depth = 3, .design = "plain"};
+
+template <Backend B>
+using LeanUNet = UNet<B, LeanDesign<B>>;
 
 }  // namespace ppde::nn

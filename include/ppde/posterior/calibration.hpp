@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -21,6 +22,7 @@ struct Score {
   double mahalanobis = 0;  ///< Σ (vₖ / σₖ)²
   double log_sigma = 0;    ///< Σ log σₖ
   double rank = 0;         ///< The mass of the smallest highest-density region that holds the truth.
+  Index group = -1;  ///< Its file, if examples share files.
 };
 
 /// Split conformal prediction over the truths' ranks on images that training never used. A contour drawn
@@ -31,15 +33,19 @@ struct Calibration {
   static constexpr double largest_mass = 0.9999;
 
   std::vector<double> ranks{};        ///< Ascending.
-  std::vector<double> check_ranks{};  ///< Of every fourth image, kept out of `ranks` to test the contours on.
+  std::vector<double> check_ranks{};  ///< Of every fourth file, kept out of `ranks` to test the contours on.
   double sigma_scale = 1;             ///< The factor on NPPC's σ that fits these images best.
   double explained = 0;               ///< The share of the squared error that lies inside the subspace.
 
   static Calibration from(const std::vector<Score>& scores, Index dims) {
     Calibration result;
     double mahalanobis = 0, captured = 0, error = 0;
+    std::map<Index, Index> turns;
+    for (const Score& score : scores) turns.emplace(score.group, std::ssize(turns) + 1);
     for (Index i = 0; const Score& score : scores) {
-      (++i % 4 == 0 ? result.check_ranks : result.ranks).push_back(score.rank);
+      // A few files tell too little about coverage to be worth setting aside.
+      const bool checks = score.group < 0 ? ++i % 4 == 0 : turns.size() >= 32 && turns[score.group] % 4 == 0;
+      (checks ? result.check_ranks : result.ranks).push_back(score.rank);
       mahalanobis += score.mahalanobis, captured += score.captured, error += score.squared_error;
     }
     std::ranges::sort(result.ranks);

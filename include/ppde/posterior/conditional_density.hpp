@@ -27,7 +27,7 @@ struct ConditionalDensity {
 struct Energy {
   density::LogDensity log_density;  ///< Up to a constant.
   Points landmarks;
-  double scale;
+  std::vector<double> scales;  ///< Of each axis.
 
   density::Grid tabulate(density::GridOptions options = {}) const {
     density::Box guess;
@@ -35,7 +35,7 @@ struct Energy {
       double low = landmarks(0, k), high = low;
       for (Index i = 0; i < extent(landmarks, 0); ++i)
         low = std::min(low, landmarks(i, k)), high = std::max(high, landmarks(i, k));
-      const double margin = 0.5 * (high - low) + 1e-3 * scale;
+      const double margin = 0.5 * (high - low) + 1e-3 * scales[static_cast<std::size_t>(k)];
       guess.low.push_back(low - margin), guess.high.push_back(high + margin);
     }
     options.hints = landmarks;
@@ -53,18 +53,19 @@ struct Energy {
   }
 };
 
-/// The density that `head` gives for one row of features, over coordinates `scale` times the head's own.
+/// The density that `head` gives for one row of features, over coordinates `scales` times the head's own:
+/// one factor for all axes, or one for each.
 template <Backend B, DensityHead<B> Head>
-Energy energy_of(const Head& head, const Tensor<B>& features, double scale) {
+Energy energy_of(const Head& head, const Tensor<B>& features, const Tensor<B>& scales) {
   const auto given = std::make_shared<decltype(head.given(features))>(head.given(features));
-  const Tensor<B> landmarks = affine(given->landmarks(), scale);
+  const Tensor<B> landmarks = given->landmarks() * scales;
   const Index dims = landmarks.extent(2);
-  const auto log_density = [given, scale, dims](const Points& points) {
+  const auto log_density = [given, scales, dims](const Points& points) {
     require(extent(points, 1) == dims, "the posterior has ", dims, " dimensions, but the points have ",
             extent(points, 1));
     // Tiles carry their points through every layer while they are in cache.
     const Index count = extent(points, 0), tile = B::working_set / 128;
-    const Tensor<B> v = affine(as_tensor<B>(points), 1 / scale), result({count});
+    const Tensor<B> v = as_tensor<B>(points) / scales, result({count});
     B::for_tasks(ceil_div(count, tile), [&](Index i) {
       const Index size = std::min(tile, count - i * tile);
       map_into(result.rows(i * tile, size), fn::Identity{},
@@ -72,7 +73,13 @@ Energy energy_of(const Head& head, const Tensor<B>& features, double scale) {
     });
     return to_array<Values>(result);
   };
-  return {log_density, to_array<Points>(landmarks.reshaped({landmarks.extent(1), dims})), scale};
+  const auto each = (zeros<B>({dims}) + scales).to_vector();
+  return {log_density, to_array<Points>(landmarks.reshaped({landmarks.extent(1), dims})), {each.begin(), each.end()}};
+}
+
+template <Backend B, DensityHead<B> Head>
+Energy energy_of(const Head& head, const Tensor<B>& features, double scale) {
+  return energy_of<B>(head, features, full<B>({1}, scale));
 }
 
 }  // namespace ppde

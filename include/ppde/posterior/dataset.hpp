@@ -1,117 +1,121 @@
 #pragma once
 
-#include <cmath>
 #include <functional>
 
+#include "ppde/posterior/corpus.hpp"
 #include "ppde/posterior/tasks.hpp"
+#include "ppde/tensor/warp.hpp"
 #include "ppde/tensor/xtensor.hpp"
-#include "ppde/train/batches.hpp"
 
 namespace ppde {
 
-/// What one pass over some images finds.
-struct Survey {
-  double mean = 0, deviation = 0, low = HUGE_VAL, high = -HUGE_VAL;
+/// How a training step's examples differ from the stored ones.
+struct Variation {
+  bool roams = false;  ///< Patches lie anywhere in their images.
+  double warp_share = 0, warp_strength = 0;  ///< See `random_warp`. Only simulated measurements can follow a warp.
+};
 
-  /// `what` names the images in the error for a value that is not finite.
-  template <class Array>
-  static Survey of(const Array& images, const char* what) {
-    require(images.size() > 0, "there are no ", what);
-    const Index count = images.dimension() == 4 ? extent(images, 0) : 1, size = std::ssize(images) / count;
-    // Sums of differences from one pixel do not cancel when the mean dwarfs the spread.
-    const double origin = *images.data();
-    double first = 0, second = 0;
-    Survey survey;
-    for (Index image = 0; image < count; ++image) {
-      for (const double value : std::span(images.data() + image * size, static_cast<std::size_t>(size))) {
-        first += value - origin, second += (value - origin) * (value - origin);
-        survey.low = std::min(survey.low, value), survey.high = std::max(survey.high, value);
-      }
-      require(std::isfinite(second), "image ", image, " of the ", what,
-              " holds a NaN or an infinity: mend or remove it");
-    }
-    const auto values = static_cast<double>(images.size());
-    survey.mean = origin + first / values;
-    survey.deviation = std::sqrt(std::max(second / values - first * first / values / values, 0.));
-    return survey;
-  }
-
-  double reach(Units units) const {
-    return std::max({(high - units.offset) / units.scale, (units.offset - low) / units.scale, 1.});
-  }
-  Units units() const { return {mean, deviation > 0 ? deviation : 1}; }
+/// Examples (n, h, w, c) in the user's units.
+template <Backend B>
+struct Drawn {
+  Tensor<B> clean, measured;
+  Tensor<B> given{};  ///< The user's restoration and then each direction, as channels; if there are any.
 };
 
 /// Clean images with a way to get their measurements. It reads the caller's arrays, which must outlive it.
 template <Backend B>
 class Dataset {
+  using T = typename B::Scalar;
+
  public:
+  /// For a corpus with its own measurements.
+  explicit Dataset(Corpus corpus) : Dataset(std::move(corpus), Json{{"name", "paired"}}, 0) {
+    require(static_cast<bool>(sources().inputs), "the images need their measurements, or a degradation that makes them");
+  }
+
   template <Degradation<B> D>
-  Dataset(const Images& clean, const D& degradation) : Dataset(clean) {
-    geometry_ = degradation.geometry(geometry_), task_ = degradation.describe();
+  Dataset(Corpus corpus, const D& degradation) : Dataset(std::move(corpus), degradation.describe(), 0) {
+    require(!sources().inputs, "the images have their measurements already, so they take no degradation");
+    require(geometry_.given == 0 || task_.at("name") != "denoise",
+            "a restoration belongs to one noisy image: give those as the measurements, in place of fresh noise");
+    geometry_ = degradation.geometry(geometry_);
     geometry_.validate();
-    measure_ = [degradation](const Tensor<B>& x, const Indices<B>& /*indices*/, Key key) {
-      return degradation(x, key);
-    };
+    measure_ = [degradation](const Tensor<B>& x, Key key) { return degradation(x, key); };
   }
 
-  /// Image i of `measurements` belongs to image i of `clean`. They may be smaller by a whole factor.
-  Dataset(const Images& clean, const Images& measurements) : Dataset(clean) {
-    measurement_survey_ = Survey::of(measurements, "measurements");
-    geometry_.measured_channels = extent(measurements, 1), geometry_.same_units = false;
-    geometry_.factor = std::max<Index>(1, geometry_.height / extent(measurements, 2));
-    require(extent(measurements, 0) == size() &&
-                extent(measurements, 2) * geometry_.factor == geometry_.height &&
-                extent(measurements, 3) * geometry_.factor == geometry_.width,
-            "the measurements ", shape_of(measurements), " do not pair with the clean images ",
-            shape_of(clean), ": give as many of each, at the same size or smaller by a whole factor");
-    geometry_.validate();
-    task_ = {{"name", "paired"}};
-    measure_ = [stored = as_tensor<B>(measurements)](const Tensor<B>& /*x*/, const Indices<B>& indices,
-                                                     Key /*key*/) {
-      return channels_last(take(stored, 0, indices));
-    };
-    sources_[1] = bytes_of(measurements);
-  }
-
+  template <Degradation<B> D>
+  Dataset(const Images& clean, const D& degradation) : Dataset(Corpus({clean}), degradation) {}
+  Dataset(const Images& clean, const Images& measurements) : Dataset(Corpus({clean, measurements})) {}
   template <class Source>
   Dataset(Images&& temporary, const Source& source) = delete;
   Dataset(const Images& clean, Images&& temporary) = delete;
 
-  Index size() const { return clean_.extent(0); }
+  Index size() const { return corpus_.tiling().size(); }
+  const Corpus& corpus() const { return corpus_; }
   const Geometry& geometry() const { return geometry_; }
   const Json& task() const { return task_; }
-  const Survey& survey() const { return survey_; }
-  const Survey& measurement_survey() const { return measurement_survey_; }
-  std::uint64_t fingerprint() const { return checksum(sources_[1], checksum(sources_[0])); }
 
-  /// Clean images and their measurements, both (n, h, w, c) in the user's units.
-  std::pair<Tensor<B>, Tensor<B>> draw(const Indices<B>& indices, Key key) const {
-    const Tensor<B> x = channels_last(take(clean_, 0, indices)), y = measure_(x, indices, key);
-    const Shape stated = geometry_.measurement(), expected{x.extent(0), stated[1], stated[2], stated[0]};
-    require(y.shape() == expected, "the degradation gave measurements ", y.shape(), " but its geometry says ",
-            expected);
-    return {x, y};
+  Drawn<B> draw(const Indices<B>& indices, Key key, Variation variation = {}) const {
+    Drawn<B> drawn = resident_.clean ? take_resident(indices) : cut(indices, variation.roams ? std::optional(key.fold("roam")) : std::nullopt);
+    if (!measure_) return drawn;
+    if (variation.warp_share > 0 && !drawn.given)
+      drawn.clean = random_warp(drawn.clean, variation.warp_share, variation.warp_strength, key.fold("warp"));
+    drawn.measured = measure_(drawn.clean, key);
+    const Shape stated = geometry_.measurement(), expected{indices.size(), stated[1], stated[2], stated[0]};
+    require(drawn.measured.shape() == expected, "the degradation gave measurements ", drawn.measured.shape(), " but its geometry says ", expected);
+    return drawn;
   }
 
  private:
-  explicit Dataset(const Images& clean)
-      : survey_(Survey::of(clean, "clean images")),
-        measurement_survey_(survey_),
-        clean_(as_tensor<B>(clean)),
-        geometry_{extent(clean, 1), extent(clean, 2), extent(clean, 3)},
-        sources_{bytes_of(clean)} {}
-
-  static std::string_view bytes_of(const Images& images) {
-    return {reinterpret_cast<const char*>(images.data()), images.size() * sizeof(float)};
+  Dataset(Corpus corpus, Json task, int /*tag*/) : corpus_(std::move(corpus)), geometry_(corpus_.geometry()), task_(std::move(task)) {
+    // A small set moves to a device once, so that no step waits for a transfer.
+    constexpr Index most_resident = Index{1} << 28;
+    if (!B::Memory::on_host && sources().patch == 0 && size() * geometry_.image().size() * (2 + geometry_.given) <= most_resident)
+      resident_ = cut({{size()}, train::first_indices(size())}, {});
   }
 
-  Survey survey_, measurement_survey_;
-  Tensor<B> clean_;
+  const Sources& sources() const { return corpus_.sources(); }
+
+  Drawn<B> take_resident(const Indices<B>& indices) const {
+    const auto rows = [&](const Tensor<B>& all) { return all ? take(all, 0, indices) : all; };
+    return {rows(resident_.clean), rows(resident_.measured), rows(resident_.given)};
+  }
+
+  Drawn<B> cut(const Indices<B>& indices, const std::optional<Key>& roam) const {
+    std::vector<Index> copy;
+    if (!B::Memory::on_host) copy = indices.to_vector();
+    const Index* examples = B::Memory::on_host ? indices.data() : copy.data();
+    const Index step = corpus_.geometry().factor;
+    const auto from = [&](const ImageSet& set, Index factor) {
+      const Index height = geometry_.height / factor, width = geometry_.width / factor, channels = set.channels();
+      const Tensor<B> result({indices.size(), height, width, channels});
+      std::vector<T> staged(B::Memory::on_host ? 0 : result.size());
+      B::for_tasks(indices.size(), [&, target = B::Memory::on_host ? result.data() : staged.data()](Index i) {
+        const Tiling::Place place = corpus_.tiling().place(examples[i], step, roam ? std::optional(roam->fold(roam->first_row() + i)) : roam);
+        const ImageSet::Entry entry = set.entry(place.image);
+        const auto pixels = set.pixels(place.image);
+        for (Index c = 0; c < channels; ++c)
+          for (Index y = 0; y < height; ++y) {
+            const float* line = pixels.get() + (c * entry.height + place.top / factor + y) * entry.width + place.left / factor;
+            T* to = target + (i * height + y) * width * channels + c;
+            if (channels == 1) std::copy_n(line, width, to);
+            else for (Index x = 0; x < width; ++x) to[x * channels] = line[x];
+          }
+      });
+      if (!B::Memory::on_host) result.upload(staged);
+      return result;
+    };
+    Drawn<B> drawn{from(*sources().clean, 1), sources().inputs ? from(*sources().inputs, step) : Tensor<B>()};
+    if (sources().restorations) drawn.given = from(*sources().restorations, 1);
+    for (const ImageSource& directions : sources().directions) drawn.given = concat(3, drawn.given, from(*directions, 1));
+    return drawn;
+  }
+
+  Corpus corpus_;
   Geometry geometry_;
-  std::array<std::string_view, 2> sources_;
   Json task_;
-  std::function<Tensor<B>(const Tensor<B>&, const Indices<B>&, Key)> measure_;
+  std::function<Tensor<B>(const Tensor<B>&, Key)> measure_;
+  Drawn<B> resident_;
 };
 
 }  // namespace ppde

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -75,8 +76,12 @@ class Evaluation {
     double mean = 0, squares = 0;
     for (const Score& score : chosen) mean += figure(score);
     mean /= count;
-    for (const Score& score : chosen) squares += std::pow(figure(score) - mean, 2);
-    return {mean, std::sqrt(squares / count / std::max(count - 1, 1.))};
+    // The examples of one file are alike, so they count as one in the error.
+    std::map<Index, double> by_group;
+    for (Index lone = 0; const Score& score : chosen) by_group[score.group < 0 ? --lone : score.group] += figure(score) - mean;
+    for (const auto& [group, deviation] : by_group) squares += deviation * deviation;
+    const auto groups = static_cast<double>(by_group.size());
+    return {mean, std::sqrt(squares * groups / std::max(groups - 1, 1.)) / count};
   }
 
   std::vector<Score> scores_;

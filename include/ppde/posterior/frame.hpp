@@ -14,7 +14,7 @@ class Frame {
 
  public:
   explicit Frame(const Problem& problem)
-      : geometry_(problem.geometry), image_(problem.image_units), measurement_(problem.measurement_units) {
+      : geometry_(problem.geometry), image_(problem.image_units), measurement_(problem.measurement_units), direction_size_(problem.direction_size) {
     if (geometry_.hole.empty()) return;
     std::vector<T> flags;
     for (const bool hidden : geometry_.hole)
@@ -33,6 +33,16 @@ class Frame {
     const Tensor<B> y = normalised(measurement, measurement_);
     if (geometry_.factor > 1) return upsample(Var<B>(y), geometry_.factor).value();
     return seen_ ? y * seen_ : y;
+  }
+
+  /// The same, followed by the channels of the user's restoration and directions, if there are any.
+  Tensor<B> read_measurement(const Tensor<B>& measurement, const Tensor<B>& given) const {
+    const Tensor<B> y = read_measurement(measurement);
+    if (geometry_.given == 0) return y;
+    const Index channels = geometry_.channels;
+    const Tensor<B> restored = concat(3, y, read_image(slice(given, 3, 0, channels)));
+    if (geometry_.given == 1) return restored;
+    return concat(3, restored, affine(slice(given, 3, channels, given.extent(3) - channels), 1 / direction_size_));
   }
 
   /// The measurement with its hole blanked, in the user's units.
@@ -56,6 +66,7 @@ class Frame {
 
   Geometry geometry_;
   Units image_, measurement_;
+  double direction_size_;
   Tensor<B> unknown_, seen_;
 };
 

@@ -6,23 +6,18 @@
 #include "ppde/posterior/evaluation.hpp"
 #include "ppde/posterior/pipeline.hpp"
 #include "ppde/posterior/posterior.hpp"
+#include "ppde/posterior/train_options.hpp"
 
 namespace ppde {
 
-struct TrainOptions {
-  Index dims = 2;
-  /// In seconds, for the whole training. Without it the same seed and thread count give the same weights.
-  std::optional<double> time_limit{};
-  std::uint64_t seed = 0;
-  /// Changes the preset's plan before training starts.
-  std::function<void(Recipe&)> adjust{};
-  train::Supervision supervision{};
-};
-
 struct EvaluateOptions {
   std::uint64_t seed = 0;  ///< Of the simulated noise.
-  std::function<void(Index done)> observer{};
+  std::function<void(Index done, Index total)> observer{};
 };
+
+/// For a model that was trained on the user's own subspace: the restoration of one measurement, followed by
+/// any directions, each as many channels as an image.
+using OwnSubspace = std::vector<Image>;
 
 /// Projected posterior distribution estimation (PPDE). Copies share their weights, and any number of
 /// threads may query a model at once.
@@ -39,58 +34,43 @@ class Model {
   }
 
   static Model train(const Dataset<B>& data, const TrainOptions& options = {}) {
-    Workload work{{data.task(), data.geometry(), data.survey().units(), data.measurement_survey().units(),
-                   options.dims},
-                  data.size(),
-                  data.survey(),
-                  options.time_limit};
-    Recipe recipe = Plan::plan(work);
-    if (options.adjust) options.adjust(recipe);
-    const auto networks = std::make_shared<Networks>(ModelConfig{
-        Plan::name, work.problem, recipe, data.measurement_survey().reach(work.problem.measurement_units)});
-    train::Session session(options.seed, options.time_limit, options.supervision,
-                           {{"data", data.fingerprint()},
-                            {"preset", Plan::name},
-                            {"task", data.task()},
-                            {"geometry", data.geometry()},
-                            {"recipe", recipe}});
-    Training<B> training(session, data, networks->frame, recipe);
-    networks->fit(training);
-    networks->config.calibration = calibrate(*networks, training, session);
+    Setup setup = Setup::of(Plan::name, Plan::plan, workload_of(data, options), data.corpus(), options);
+    const auto networks = std::make_shared<Networks>(setup.config);
+    Training<B> training(setup.session, data, networks->frame, setup.config.recipe);
+    networks->fit(training, setup.donor ? &*setup.donor : nullptr);
+    networks->config.calibration = calibrate(*networks, training, setup.session);
     return Model(networks);
   }
 
   static Model load(const Path& path) { return load(Archive::load(path)); }
 
   [[gnu::cold]] static Model load(const Archive& archive) {
-    require(archive.kind == "model", "the file is a ", archive.kind,
-            ", not a model: give the file that `ppde train` or `Model::save` wrote at its end");
-    const auto config = archive.description.get<ModelConfig>();
+    const ModelConfig config = migration::config_of(archive);
     require(config.preset == Plan::name, "the file holds a model of the preset \"", config.preset,
             "\", not \"", Plan::name, "\": load it as that kind of model");
     const auto networks = std::make_shared<Networks>(config);
-    each_tensor(*networks,
-                [&](const std::string& name, const Tensor<B>& tensor) { archive.get(name, tensor); });
+    networks->visit([&](const std::string& name, nn::Parameters<B>& parameters) { Networks::read_weights(archive, name, parameters); });
     return Model(networks);
   }
 
   void save(const Path& path) const {
     Archive archive{"model", config()};
-    each_tensor(*networks_,
-                [&](const std::string& name, const Tensor<B>& tensor) { archive.put(name, tensor); });
+    networks_->visit([&](const std::string& network, nn::Parameters<B>& parameters) {
+      for (const auto& entry : parameters.entries()) archive.put(network + '.' + entry.name, entry.parameter.value);
+    });
     archive.save(path);
   }
 
   const ModelConfig& config() const { return networks_->config; }
 
-  Posterior posterior(const Image& measurement, const density::GridOptions& grid = {}) const {
+  Posterior posterior(const Image& measurement, const density::GridOptions& grid = {}, const OwnSubspace& own = {}) const {
     const Frame<B>& frame = networks_->frame;
     const Geometry& geometry = frame.geometry();
     const Tensor<B> measured = batch_of(measurement, geometry.measurement(), "measurement"),
-                    y = frame.read_measurement(measured);
+                    y = frame.read_measurement(measured, channels_of(own));
     networks_->require_familiar(y);
     const Subspaces<B> subspaces = networks_->subspace(y);
-    const Energy energy = networks_->energy(networks_->features(y, subspaces));
+    const Energy energy = networks_->energy(networks_->features(y, subspaces), subspaces.sigma);
     const auto sigma = affine(subspaces.sigma, config().problem.image_units.scale).to_vector();
     const Tensor<B> directions =
         subspaces.directions.reshaped(subspaces.origin.shape().with(0, config().problem.dims));
@@ -113,21 +93,28 @@ class Model {
 
   /// On measurements made by the built-in task that the model was trained for.
   Evaluation evaluate(const Images& clean, const EvaluateOptions& options = {}) const {
-    require_shape(shape_of(image_at(clean, 0)), config().problem.geometry.image(), "clean image");
-    return evaluate(Dataset<B>(clean, Task::of(config().problem)), options);
+    return evaluate(Corpus({.clean = clean, .patch = config().problem.patch}), options);
+  }
+
+  /// On the corpus's own measurements if it has any.
+  Evaluation evaluate(const Corpus& corpus, const EvaluateOptions& options = {}) const {
+    require_shape(corpus.geometry().image(), config().problem.geometry.image(), "clean image");
+    return evaluate(corpus.sources().inputs ? Dataset<B>(corpus) : Dataset<B>(corpus, Task::of(config().problem)), options);
   }
 
   Evaluation evaluate(const Dataset<B>& data, const EvaluateOptions& options = {}) const {
     require_shape(data.geometry().image(), config().problem.geometry.image(), "clean image");
     require_shape(data.geometry().measurement(), config().problem.geometry.measurement(), "measurement");
+    require_given(data.geometry().given);
     std::vector<Score> scores;
-    for_batches<B>(train::first_indices(data.size()), networks_->batch(), Key(options.seed),
+    for_batches<B>(data.corpus(), train::first_indices(data.size()), networks_->batch(), Key(options.seed),
                    [&](const Indices<B>& indices, Key key) {
-                     const auto examples = Examples<B>::drawn(data, networks_->frame, indices, key);
+                     const auto examples = Examples<B>::of(data.draw(indices, key), networks_->frame);
                      networks_->require_familiar(examples.y);
                      networks_->score(examples, scores);
-                     if (options.observer) options.observer(std::ssize(scores));
+                     if (options.observer) options.observer(std::ssize(scores), data.size());
                    });
+    note_groups(data.corpus().tiling(), train::first_indices(data.size()), scores);
     return {std::move(scores), config().calibration, config().problem.dims};
   }
 
@@ -139,22 +126,43 @@ class Model {
                                train::Session& session) {
     std::vector<Score> scores;
     double slowest = 0;
-    for_batches<B>(training.calibration, networks.batch(), session.key("calibration"),
+    session.tick();
+    for_batches<B>(training.corpus(), training.calibration, networks.batch(), session.key("calibration"),
                    [&](const Indices<B>& indices, Key key) {
                      session.honor_stop();
                      if (!scores.empty() && session.seconds_left() < 2 * slowest + 0.2) return;
                      const double before = session.seconds();
                      networks.score(training.draw(indices, key), scores);
+ session.tick();
                      slowest = std::max(slowest, session.seconds() - before);
                    });
+    note_groups(training.corpus().tiling(), training.calibration, scores);
     return Calibration::from(scores, networks.config.problem.dims);
   }
 
-  static void each_tensor(const Networks& networks,
-                          const std::function<void(const std::string&, const Tensor<B>&)>& visit) {
-    networks.visit([&](const std::string& network, nn::Parameters<B>& parameters) {
-      for (const auto& entry : parameters.entries()) visit(network + '.' + entry.name, entry.parameter.value);
-    });
+  static void note_groups(const Tiling& tiling, std::span<const Index> examples, std::vector<Score>& scores) {
+    if (tiling.groups() == tiling.size()) return;
+    for (std::size_t i = 0; i < scores.size(); ++i) scores[i].group = tiling.group_of(examples[i]);
+  }
+
+  void require_given(Index given) const {
+    const Index wanted = config().problem.geometry.given;
+    const auto describe = [](Index count) {
+      return count == 0 ? "nothing" : count == 1 ? "a restoration" : text("a restoration and ", count - 1, " direction(s)");
+    };
+    if (given != wanted) fail("with each measurement the model takes ", describe(wanted), ", but it got ", describe(given));
+  }
+
+  Tensor<B> channels_of(const OwnSubspace& own) const {
+    const Geometry& geometry = config().problem.geometry;
+    Tensor<B> all;
+    for (const Image& image : own) {
+      const Index channels = all ? round_up(extent(image, 0), geometry.channels) : geometry.channels;
+      const Tensor<B> part = batch_of(image, geometry.image().with(0, channels), all ? "direction" : "restoration");
+      all = all ? concat(3, all, part) : part;
+    }
+    require_given(all ? all.extent(3) / geometry.channels : 0);
+    return all;
   }
 
   static void require_shape(const Shape& given, const Shape& expected, const char* what) {
@@ -164,7 +172,8 @@ class Model {
 
   static Tensor<B> batch_of(const Image& image, const Shape& shape, const char* what) {
     require_shape(shape_of(image), shape, what);
-    Survey::of(image, what);
+    require(std::ranges::all_of(image.storage(), [](float value) { return std::isfinite(value); }), "the ", what,
+ " holds a NaN or an infinity: mend it");
     return channels_last(as_tensor<B>(image).reshaped({1, shape[0], shape[1], shape[2]}));
   }
 

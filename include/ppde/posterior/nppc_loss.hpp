@@ -34,12 +34,11 @@ Var<B> orthogonalize(const Var<B>& w) {
 }
 
 /// 1 − Σₖ (ŵₖ·ê)² + λ meanₖ (‖wₖ‖²/‖e‖² − stopgrad (ŵₖ·ê)²)² for orthogonal w and errors e (images, pixels).
+/// ‖e‖² counts as at least `floor`: a perfectly restored image would divide by zero, or drown out the batch.
 template <Backend B>
-Var<B> loss(const Var<B>& w, const Tensor<B>& error, double variance_weight) {
+Var<B> loss(const Var<B>& w, const Tensor<B>& error, double variance_weight, double floor = 1e-6) {
   const Var<B> e = error.reshaped({error.extent(0), 1, w.extent(2)});
-  // A perfectly restored image would otherwise divide by zero, or drown out the batch.
-  const Var<B> own = squared_length(e), floor = affine(mean(own), 0.02, 1e-6);
-  const Var<B> energy = floor + map(fn::Relu{}, own - floor), length = squared_length(w);
+  const Var<B> energy = affine(map(fn::Relu{}, affine(squared_length(e), 1, -floor)), 1, floor), length = squared_length(w);
   const Var<B> share = square(sum(w * e, 2)) / length / energy;
   const Var<B> mismatch = square(length / energy - share.detached());
   return affine(mean(sum(share, 1)), -1, 1) + affine(mean(mismatch), variance_weight);

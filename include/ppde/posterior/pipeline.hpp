@@ -3,23 +3,11 @@
 #include <cmath>
 #include <vector>
 
-#include "ppde/posterior/calibration.hpp"
+
 #include "ppde/posterior/conditional_density.hpp"
 #include "ppde/posterior/subspace.hpp"
 
 namespace ppde {
-
-/// Everything about a trained model but its weights.
-struct ModelConfig {
-  std::string preset;
-  Problem problem;
-  Recipe recipe;
-  double reach = 1;   ///< The largest measured value in training, in the networks' units.
-  double spread = 1;  ///< The root mean square of v, in the networks' units; the head sees v / spread.
-  Calibration calibration{};
-  History history{};
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelConfig, preset, problem, recipe, reach, spread, calibration, history)
 
 /// A model's networks, from measurement to subspace to density.
 template <Backend B, SubspaceProvider<B> Subspace, nn::FeatureExtractor<B> Extractor, DensityHead<B> Head>
@@ -40,37 +28,43 @@ class Pipeline {
     visitor("density", density_.parameters());
   }
 
-  void fit(Training<B>& training) {
+  /// With a `donor`, a stored model of the same problem, it takes that one's subspace and learns the density alone.
+  void fit(Training<B>& training, const Archive* donor) {
     visit([&](const std::string& name, nn::Parameters<B>& parameters) {
       parameters.initialize(training.key("weights").fold(name));
     });
-    subspace.fit(training);
-    const Moments unseen =
-        moments(training, training.reserved.empty() ? training.validation : training.reserved);
-    config.spread = std::max(std::sqrt(unseen.captured / static_cast<double>(config.problem.dims)), 1e-3);
-    config.reach = std::max(config.reach, unseen.reach);
+    if (donor)
+      subspace.visit([&](const std::string& name, nn::Parameters<B>& parameters) { read_weights(*donor, name, parameters); });
+    else
+      subspace.fit(training);
+    const Moments unseen = moments(training, training.reserved.empty() ? training.validation : training.reserved);
+    set_scales(unseen);
     // A subspace fits the images that it has memorised too well, and a density learned there is
     // overconfident.
-    const bool memorised =
-        !training.reserved.empty() && moments(training, training.learning).residual < 0.85 * unseen.residual;
+    const bool memorised = !training.reserved.empty() &&
+        training.ranks().agreed(moments(training, training.learning).residual / unseen.residual) < 0.85;
     const auto loss = [&](const Pass<B>& pass) {
       const Subspaces<B> subspaces = subspace(pass.examples.y);
       const Var<B> h = density_.extractor(pass.input(context(pass.examples.y, subspaces)));
-      const Tensor<B> v = affine(subspaces.coordinates(pass.examples.x), 1 / config.spread);
+      const Tensor<B> v = subspaces.coordinates(pass.examples.x) / scales(subspaces.sigma);
       return pass.tape ? density_.head.loss(h, v, pass.key) : density_.head.held_out_loss(h, v, pass.key);
     };
-    training.fit("density", density_.parameters(), config.recipe.density.plan, loss,
+    training.fit("density", density_.parameters(), config.recipe.density, loss,
                  memorised ? training.reserved : training.learning_and_reserved);
     config.history = training.history;
+  }
+
+  static void read_weights(const Archive& archive, const std::string& network, nn::Parameters<B>& parameters) {
+    for (const auto& entry : parameters.entries()) archive.get(network + '.' + entry.name, entry.parameter.value);
   }
 
   Tensor<B> features(const Tensor<B>& y, const Subspaces<B>& subspaces) const {
     return density_.extractor(context(y, subspaces)).value();
   }
 
-  /// The density for one row of features, over v in the user's units.
-  Energy energy(const Tensor<B>& features) const {
-    return energy_of<B>(density_.head, features, config.spread * config.problem.image_units.scale);
+  /// The density for one row of features and of σ, over v in the user's units.
+  Energy energy(const Tensor<B>& features, const Tensor<B>& sigma) const {
+    return energy_of<B>(density_.head, features, affine(scales(sigma), config.problem.image_units.scale));
   }
 
   /// Networks answer just as confidently for values that they have never seen, such as 0–255 for 0–1.
@@ -105,7 +99,7 @@ class Pipeline {
         score.captured += coordinate * coordinate;
         score.mahalanobis += std::pow(coordinate / deviation, 2), score.log_sigma += std::log(deviation);
       }
-      const Energy density = energy(h.rows(i, 1));
+      const Energy density = energy(h.rows(i, 1), subspaces.sigma.rows(i, 1));
       const density::Grid grid = density.resolve({.size = dims == 1   ? 0
                                                           : dims == 2 ? 65
                                                                       : 33,
@@ -135,33 +129,54 @@ class Pipeline {
                                                           1 + problem.dims);
   }
 
-  /// y, x0 and the directions as channels, the directions scaled to pixels of about 1.
+  /// Below this share of a typical σ, NPPC's is not to be trusted as a scale.
+  static constexpr double least_sigma = 0.01;
+
+  /// What the head's coordinates are multiplied by to give v: (n, dims).
+  Tensor<B> scales(const Tensor<B>& sigma) const {
+    if (!config.recipe.standardizes) return full<B>(sigma.shape(), config.spread);
+    const double floor = least_sigma * config.typical_sigma;
+    return affine(map(fn::Sqrt{}, affine(map(fn::Square{}, sigma), 1, floor * floor)), config.spread);
+  }
+
+  /// y, x0 and the directions as channels. The directions have pixels of about 1, and tell σ where the head needs it.
   Tensor<B> context(const Tensor<B>& y, const Subspaces<B>& subspaces) const {
-    const Tensor<B> directions = transpose(
-        affine(subspaces.directions, std::sqrt(static_cast<double>(subspaces.directions.extent(2)))));
-    return concat(3, y, subspaces.origin,
-                  directions.reshaped(y.shape().with(3, subspaces.origin.extent(3) * config.problem.dims)));
+    const auto values = static_cast<double>(subspaces.directions.extent(2));
+    const Tensor<B> sigma = subspaces.sigma.reshaped(subspaces.directions.shape().with(2, 1));
+    const Tensor<B> gain = config.recipe.standardizes ? map(fn::Sqrt{}, affine(sigma, values / config.typical_sigma))
+                                                      : full<B>(sigma.shape(), std::sqrt(values));
+    return concat(3, slice(y, 3, 0, config.problem.geometry.measured_channels), subspaces.origin,
+                  transpose(subspaces.directions * gain).reshaped(y.shape().with(3, subspaces.origin.extent(3) * config.problem.dims)));
   }
 
   struct Moments {
-    double captured = 0, residual = 0;  ///< Means per image.
+    Tensor<B> v, sigma;  ///< (n, dims)
+    double residual = 0;  ///< The mean per image.
     double reach = 0;
   };
 
   Moments moments(const Training<B>& training, std::span<const Index> images) const {
     // A few batches' worth: enough to tell, and quick on large images.
-    images = images.first(std::min(std::ssize(images), std::clamp<Index>(4 * batch(), 24, 256)));
-    const auto count = static_cast<double>(images.size());
+    images = images.first(std::min(std::ssize(images), std::clamp<Index>(8 * batch(), 24, 1024)));
     Moments result;
-    for_batches<B>(images, batch(), training.key("moments"), [&](const Indices<B>& indices, Key key) {
+    for_batches<B>(training.corpus(), images, batch(), training.key("moments"), [&](const Indices<B>& indices, Key key) {
       const auto [x, y] = training.draw(indices, key);
       const Subspaces<B> subspaces = subspace(y);
-      const double captured = sum(map(fn::Square{}, subspaces.coordinates(x))).item();
-      result.captured += captured / count;
-      result.residual += (sum(map(fn::Square{}, x - subspaces.origin)).item() - captured) / count;
+      const Tensor<B> v = subspaces.coordinates(x);
+      result.v = result.v ? concat(0, result.v, v) : v;
+      result.sigma = result.sigma ? concat(0, result.sigma, subspaces.sigma) : subspaces.sigma;
+      result.residual += (sum(map(fn::Square{}, x - subspaces.origin)).item() - sum(map(fn::Square{}, v)).item()) / static_cast<double>(images.size());
       result.reach = std::max(result.reach, root_mean_square(y));
     });
     return result;
+  }
+
+  void set_scales(const Moments& unseen) {
+    config.reach = std::max(config.reach, unseen.reach);
+    config.typical_sigma = root_mean_square(unseen.sigma), config.spread = 1;
+    if (config.recipe.head_unit == 0) return;
+    const double least = config.recipe.standardizes ? 1e-3 / config.typical_sigma : 1e-3;
+    config.spread = config.recipe.head_unit * std::max(root_mean_square(unseen.v / scales(unseen.sigma)), least);
   }
 
   static double root_mean_square(const Tensor<B>& x) { return std::sqrt(mean_value(map(fn::Square{}, x))); }

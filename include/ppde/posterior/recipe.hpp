@@ -2,53 +2,75 @@
 
 #include <optional>
 
-#include "ppde/posterior/dataset.hpp"
 #include "ppde/posterior/heads/head.hpp"
-#include "ppde/train/stage.hpp"
+#include "ppde/posterior/survey.hpp"
+#include "ppde/train/plan.hpp"
 
 namespace ppde {
 
 // NOLINTBEGIN(modernize-use-using): inside the library's macros
 namespace nn {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size, width, depth, blocks, dropout, convolutional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Size, width, depth, blocks, dropout, fold, design)
 }
 namespace optim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, rate, warm_up, cool_down, halve_every)
 }
 namespace train {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, steps, batch, schedule, weight_decay, time_share, checks, patience)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, steps, batch, schedule, weight_decay, time_share, checks, patience, slice, muon_width)
 }
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeadSize, dims, features, width, depth, components, proposals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeadSize, dims, features, width, depth, components, proposals, kind)
 // NOLINTEND(modernize-use-using)
+
+/// Random warps of the clean images, which keep a network from memorising them.
+struct Augmentation {
+  double share = 0, strength = 0;  ///< See `random_warp`.
+  double until = 1;  ///< The part of the stage that has them.
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Augmentation, share, strength, until)
 
 /// A network and how it is trained.
 struct StageRecipe {
   nn::Size size;
   train::Plan plan;
+  Augmentation warp{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageRecipe, size, plan)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageRecipe, size, plan, warp)
 
 /// Every choice that training makes.
 struct Recipe {
   StageRecipe restorer, directions, density;
   HeadSize head;
   Index direction_count = 2;  ///< How many NPPC learns; the model uses the first `dims`.
-  Index variance_ramp_steps =
-      0;  ///< NPPC's variance term is off for this long, then rises over as many steps.
-  bool adds_measurement =
-      true;  ///< The restorer adds its output to the measurement, rather than to the mean.
-  Index validation_images = 0, calibration_images = 0;
-  Index reserved_images =
-      0;  ///< Kept from the subspace stages, for the density to learn from if they overfit.
+  /// NPPC's variance term is off for this long, then rises to its weight over as many steps.
+  Index variance_ramp_steps = 0;
+  double variance_weight = 1;
+  /// The restorer adds its output to the measurement, rather than to the mean.
+  bool adds_measurement = true;
+  /// The head models v / σ, so that it starts from NPPC's Gaussian, rather than v.
+  bool standardizes = false;
+  /// The head's unit, as a share of its coordinates' root mean square; 0 leaves them as they are.
+  double head_unit = 1;
+  /// These count files, or the images of a stack. The reserve is kept from the subspace stages, for the
+  /// density to learn from if they overfit.
+  Index validation_images = 0, calibration_images = 0, reserved_images = 0;
+  /// Where those hold more examples than these, a random part of them is used.
+  Index most_validation_examples = 2000, most_calibration_examples = 4000;
+
+  /// Everything that decides a subspace, and what was held out from it.
+  void take_subspace(const Recipe& other) {
+    Recipe merged = other;
+    merged.density = density, merged.head = head, merged.standardizes = standardizes, merged.head_unit = head_unit;
+    *this = merged;
+  }
 
   void validate() const {
     for (const nn::Size& size : {restorer.size, directions.size, density.size}) {
-      require(size.width >= 1 && size.width <= (size.convolutional ? 256 : 8192) && size.depth >= 1 &&
-                  size.depth <= 10 && size.blocks >= 1 && size.blocks <= 8,
-              "a network's width must lie in 1 to 8192 (256 if convolutional), its depth in 1 to 10 and its "
-              "blocks in 1 to 8");
-      require(!size.convolutional || size.width % 8 == 0,
-              "a convolutional network's width must be a multiple of 8");
+      const bool dense = size.design == "dense";
+      require(size.width >= 1 && size.width <= (dense ? 8192 : 256) && size.depth >= 1 && size.depth <= 10 &&
+                  size.blocks >= 1 && size.blocks <= 32 && size.fold >= 1 && size.fold <= 8,
+              "a network's width must lie in 1 to 256 (8192 if dense), its depth in 1 to 10, its blocks in 1 to 32 "
+              "and its fold in 1 to 8");
+      require(dense || size.width % 8 == 0, "a convolutional network's width must be a multiple of 8");
       require(size.dropout >= 0 && size.dropout < 1, "dropout must be at least 0 and below 1");
     }
     for (const Index size : {head.features, head.width, head.components, head.proposals})
@@ -58,20 +80,24 @@ struct Recipe {
       require(plan.steps > 0 && plan.batch > 0 && plan.checks > 0 && plan.schedule.rate > 0 &&
                   plan.time_share > 0 && plan.time_share <= 1,
               "a stage needs positive steps, batch, checks and learning rate, and a time share of at most 1");
+    require(head_unit >= 0 && most_validation_examples >= 1 && most_calibration_examples >= 1,
+            "the head's unit cannot be negative, and validation and calibration need an example each");
     require(direction_count >= head.dims && direction_count <= 16, "the number of directions must lie in ",
             head.dims, " to 16");
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, restorer, directions, density, head, direction_count,
-                                   variance_ramp_steps, adds_measurement, validation_images,
-                                   calibration_images, reserved_images)
+                                   variance_ramp_steps, variance_weight, adds_measurement, standardizes, head_unit, validation_images, calibration_images, reserved_images, most_validation_examples, most_calibration_examples)
 
 /// What a preset plans from.
 struct Workload {
   Problem problem;
-  Index images;
+  Index images;  ///< Files, or the images of a stack.
+  Index examples;  ///< Images or patches.
   Survey survey;
   std::optional<double> time_limit;
+  std::string row{};  ///< Of the paper's Table S2; a preset that reads it fills it in where it is empty.
+  Index working_set = Index{1} << 15;  ///< The backend's.
 };
 
 /// Plans a training. It may also change the problem's units.

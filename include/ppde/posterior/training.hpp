@@ -1,11 +1,14 @@
 #pragma once
 
-#include <map>
+
 #include <string>
 #include <vector>
 
+#include "ppde/posterior/config.hpp"
+#include "ppde/posterior/dataset.hpp"
 #include "ppde/posterior/frame.hpp"
-#include "ppde/posterior/recipe.hpp"
+
+#include "ppde/train/stage.hpp"
 
 namespace ppde {
 
@@ -14,16 +17,16 @@ template <Backend B>
 struct Examples {
   Tensor<B> x, y;
 
-  static Examples drawn(const Dataset<B>& data, const Frame<B>& frame, const Indices<B>& indices, Key key) {
-    const auto [clean, measured] = data.draw(indices, key);
-    return {frame.read_image(clean), frame.read_measurement(measured)};
+  static Examples of(const Drawn<B>& drawn, const Frame<B>& frame) {
+    return {frame.read_image(drawn.clean), frame.read_measurement(drawn.measured, drawn.given)};
   }
 };
 
 /// Calls body(indices, key) on consecutive batches of `examples`.
 template <Backend B, class Body>
-void for_batches(std::span<const Index> examples, Index batch, Key key, const Body& body) {
+void for_batches(const Corpus& corpus, std::span<const Index> examples, Index batch, Key key, const Body& body) {
   for (Index first = 0; first < std::ssize(examples); first += batch) {
+    corpus.expect(examples.subspan(first));
     const auto part = examples.subspan(first, std::min(batch, std::ssize(examples) - first));
     body(Indices<B>({std::ssize(part)}, part), key.fold(first));
   }
@@ -40,58 +43,79 @@ struct Pass {
   Var<B> input(const Tensor<B>& value) const { return {value, tape}; }
 };
 
-using History = std::map<std::string, std::vector<train::Check>>;
 
-/// One training of a model: the data, split at random, and the stages run on it.
+
+/// One training of a model: the data, split at random by file, and the stages run on it.
 template <Backend B>
 class Training {
  public:
+  using Loss = std::function<Var<B>(const Pass<B>&)>;
+
   Training(train::Session& session, const Dataset<B>& data, const Frame<B>& frame, const Recipe& recipe)
-      : session_(session), data_(data), frame_(frame), order_(train::first_indices(data.size())) {
+      : session_(session), data_(data), frame_(frame) {
+    const Tiling& tiling = corpus().tiling();
     const Index held_out = recipe.validation_images + recipe.calibration_images + recipe.reserved_images;
-    require(recipe.validation_images >= 1 && recipe.calibration_images >= 1 && recipe.reserved_images >= 0 &&
-                held_out < data.size(),
-            "training needs images to learn from, to validate on and to calibrate with, and there are only ",
-            data.size(), ": give more");
-    train::shuffle(order_, session.key("split"));
-    std::span<const Index> rest = order_;
-    const auto cut = [&](Index count) { return std::exchange(rest, rest.subspan(count)).first(count); };
-    validation = cut(recipe.validation_images), calibration = cut(recipe.calibration_images);
-    learning_and_reserved = rest;
-    reserved = cut(recipe.reserved_images), learning = rest;
+    require(recipe.validation_images >= 1 && recipe.calibration_images >= 1 && recipe.reserved_images >= 0 && held_out < tiling.groups(),
+            "training needs images to learn from, to validate on and to calibrate with, and there are only ", tiling.groups(), ": give more");
+    std::vector<Index> groups = train::first_indices(tiling.groups());
+    train::shuffle(groups, session.key("split"));
+    std::span<const Index> rest = groups;
+    const auto cut = [&](Index count) { return tiling.examples_of(std::exchange(rest, rest.subspan(count)).first(count)); };
+    validation = thinned(cut(recipe.validation_images), recipe.most_validation_examples);
+    calibration = thinned(cut(recipe.calibration_images), recipe.most_calibration_examples);
+    learning_and_reserved = tiling.examples_of(rest);
+    reserved = cut(recipe.reserved_images), learning = cut(std::ssize(rest));
   }
 
   /// Fits `parameters` to `loss`, which maps a Pass to its mean loss. By default it learns from `learning`.
-  void fit(const std::string& name, nn::Parameters<B>& parameters, const train::Plan& plan,
-           const std::function<Var<B>(const Pass<B>&)>& loss, std::span<const Index> examples = {}) {
+  void fit(const std::string& name, nn::Parameters<B>& parameters, const StageRecipe& stage, const Loss& loss,
+           std::span<const Index> examples = {}) {
     const auto step_loss = [&](Tape<B>& tape, const train::Batch<B>& batch, Index step, Key key) {
-      return loss({draw(batch.indices, key.fold(0)), &tape, step, key.fold(1)});
+      const Variation variation{true, batch.progress < stage.warp.until ? stage.warp.share : 0, stage.warp.strength};
+      return loss({draw(batch.indices, key.fold(0), variation), &tape, step, key.fold(1)});
     };
-    const auto validate = [&] {
-      double total = 0;
-      for_batches<B>(validation, plan.batch, key("validation"), [&](const Indices<B>& indices, Key key) {
-        total += loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() *
-                 static_cast<double>(indices.size());
-      });
-      return total / static_cast<double>(validation.size());
-    };
-    history[name] = train::fit<B>(session_, name, parameters, plan,
-                                  {examples.empty() ? learning : examples, step_loss, validate});
+    history[name] = train::fit<B>(
+        session_, name, parameters, stage.plan,
+        {examples.empty() ? learning : examples, step_loss, [&] { return mean_loss(loss, validation, stage.plan); },
+         [&](std::span<Index> order, Key key) { corpus().tiling().arrange(order, key); },
+         [&](std::span<const Index> upcoming) { corpus().expect(upcoming); }});
   }
 
-  Examples<B> draw(const Indices<B>& indices, Key key) const {
-    return Examples<B>::drawn(data_, frame_, indices, key);
+  /// Without a tape. The ranks share the work.
+  double mean_loss(const Loss& loss, std::span<const Index> examples, const train::Plan& plan) const {
+    double total = 0;
+    Index turn = 0;
+    for_batches<B>(corpus(), examples, plan.slice > 0 ? std::min(plan.slice, plan.batch) : plan.batch, key("validation"),
+                   [&](const Indices<B>& indices, Key key) {
+                     if (turn++ % ranks().size() != ranks().rank()) return;
+                     total += loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() * static_cast<double>(indices.size());
+                   });
+    return ranks().total(total) / static_cast<double>(examples.size());
+  }
+
+  Examples<B> draw(const Indices<B>& indices, Key key, Variation variation = {}) const {
+    return Examples<B>::of(data_.draw(indices, key, variation), frame_);
   }
   Key key(std::string_view purpose) const { return session_.key(purpose); }
+  const Corpus& corpus() const { return data_.corpus(); }
+  const train::Ranks& ranks() const { return session_.ranks(); }
 
-  std::span<const Index> learning, reserved, learning_and_reserved, validation, calibration;
+  std::vector<Index> learning, reserved, learning_and_reserved, validation, calibration;
   History history;
 
  private:
+  /// At most `most` of the examples, in an order whose every start is a fair sample.
+  std::vector<Index> thinned(std::vector<Index> examples, Index most) const {
+    if (corpus().tiling().groups() == data_.size() && std::ssize(examples) <= most) return examples;
+    train::shuffle(examples, key("thinning"));
+    examples.resize(std::min(examples.size(), static_cast<std::size_t>(most)));
+    corpus().tiling().arrange(examples, key("thinning"));
+    return examples;
+  }
+
   train::Session& session_;
   const Dataset<B>& data_;
   const Frame<B>& frame_;
-  std::vector<Index> order_;
 };
 
 }  // namespace ppde

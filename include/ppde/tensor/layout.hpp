@@ -65,6 +65,24 @@ Tensor<B> transpose(const Tensor<B>& x) {
   return result;
 }
 
+/// (outer, a, b, inner) as (outer, b, a, inner).
+template <Backend B>
+Tensor<B> swap_middle(const Tensor<B>& x) {
+  require(x.shape().rank() == 4, "swap_middle: expected four axes, not ", x.shape());
+  const Index a = x.extent(1), b = x.extent(2), inner = x.extent(3);
+  Tensor<B> result({x.extent(0), b, a, inner});
+  const auto* source = x.data();
+  auto* target = result.data();
+  B::for_rows(x.extent(0), a * b * (inner + 4), [=] PPDE_KERNEL(typename B::Team team, Index outer) {
+    for (Index i = 0; i < a; ++i)
+      for (Index j = 0; j < b; ++j)
+        team.each(inner, [&](auto at) {
+          at.store(target + ((outer * b + j) * a + i) * inner, at(source + ((outer * a + i) * b + j) * inner));
+        });
+  });
+  return result;
+}
+
 /// The entries of `x` at `indices` along an axis. The indices must lie inside it.
 template <Backend B>
 Tensor<B> take(const Tensor<B>& x, Index axis, const Indices<B>& indices) {

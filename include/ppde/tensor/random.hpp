@@ -28,6 +28,7 @@ Tensor<B> uniform(const Shape& shape, Key key, Index first = 0, Index step = 1) 
   using T = typename B::Scalar;
   Tensor<B> result(shape);
   T* target = result.data();
+  if (key.first_row() > 0) first += step * key.first_row() * shape.around(0).inner;
   for_stretches<B>(result.size(), [=] PPDE_KERNEL(typename B::Team team, Index offset, Index count) {
     team.each_index(count,
                     [&](Index i) { target[offset + i] = key.uniform<T>(first + step * (offset + i)); });
@@ -45,7 +46,7 @@ Indices<B> random_indices(Index size, Index bound, Key key) {
   Indices<B> result({size});
   Index* target = result.data();
   for_stretches<B>(size, [=] PPDE_KERNEL(typename B::Team team, Index offset, Index count) {
-    team.each_index(count, [&](Index i) { target[offset + i] = key.below(bound, offset + i); });
+    team.each_index(count, [&](Index i) { target[offset + i] = key.below(bound, key.first_row() + offset + i); });
   });
   return result;
 }

@@ -9,33 +9,20 @@
 #include <string>
 #include <string_view>
 
+#include "ppde/core/checksum.hpp"
 #include "ppde/core/file.hpp"
-#include "ppde/core/random.hpp"
 #include "ppde/tensor/tensor.hpp"
 
 namespace ppde {
 
 using Json = nlohmann::json;
 
-/// Detects accidents, not tampering.
-inline std::uint64_t checksum(std::string_view bytes, std::uint64_t state = 0) {
-  for (std::size_t i = 0; i < bytes.size(); i += 8) {
-    std::uint64_t word = 0;
-    if (bytes.size() - i >= 8)
-      std::memcpy(&word, bytes.data() + i, 8);
-    else
-      std::memcpy(&word, bytes.data() + i, bytes.size() - i);
-    state = std::rotl((state ^ word) * 0x9e3779b97f4a7c15, 29);
-  }
-  return Key(state + bytes.size()).bits(0);
-}
-
 /// Named tensors and a JSON description, stored as one safetensors file. See docs/model-file.md.
 class Archive {
   static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
 
  public:
-  static constexpr int format_version = 1;
+  static constexpr int format_version = 2;
   static constexpr std::uint64_t max_header_bytes = 100'000'000;
 
   struct Entry {
@@ -47,6 +34,7 @@ class Archive {
   std::string kind;  ///< "model" or "checkpoint"
   Json description = Json::object();
   std::map<std::string, Entry> entries{};
+  int version = format_version;  ///< Of the file that it was read from.
 
   template <Backend B>
   void put(const std::string& name, const Tensor<B>& tensor) {
@@ -143,11 +131,12 @@ class Archive {
     const std::string format = metadata.value("format", "");
     require(format.starts_with("ppde "), path, " is a safetensors file, but not one that ppde wrote");
     const std::string version = metadata.at("format_version");
-    require(version == std::to_string(format_version), path, " has format version ", version,
-            ", and this ppde reads version ", format_version, ": upgrade ppde");
+    require(version == "1" || version == "2", path, " has format version ", version,
+            ", and this ppde reads up to version ", format_version, ": upgrade ppde");
 
     const std::string described = metadata.at("config");
     Archive archive{format.substr(5), Json::parse(described)};
+    archive.version = std::stoi(version);
     std::uint64_t unread = file_size - 8 - length;
     for (const auto& [name, fields] : header.items()) {
       if (name == "__metadata__") continue;

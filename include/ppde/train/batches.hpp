@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -25,18 +26,22 @@ inline std::vector<Index> first_indices(Index count) {
 template <Backend B>
 struct Batch {
   Indices<B> indices;
+  double progress = 0;  ///< Of the stage, from 0 to 1.
 };
+
+/// Puts an epoch's examples into a random order.
+using Arrangement = std::function<void(std::span<Index>, Key)>;
 
 /// Shuffled epochs in which a step's batch follows from the step's number alone.
 template <Backend B>
 class Batches {
  public:
-  Batches(std::span<const Index> examples, Index size, Key key)
+  Batches(std::span<const Index> examples, Index size, Key key, Arrangement arrange = shuffle)
       : examples_(examples),
         order_(examples.size()),
         indices_({std::ssize(examples)}),
         size_(std::min(size, std::ssize(examples))),
-        key_(key) {
+        key_(key), arrange_(std::move(arrange)) {
     require(size_ > 0, "training needs at least one example, and a batch of at least one");
   }
 
@@ -44,18 +49,23 @@ class Batches {
     const Index per_epoch = std::ssize(order_) / size_, first = step % per_epoch * size_;
     if (std::exchange(epoch_, step / per_epoch) != step / per_epoch) {
       std::ranges::copy(examples_, order_.begin());
-      shuffle(order_, key_.fold(epoch_));
+      arrange_(order_, key_.fold(epoch_));
       indices_.upload(order_);
     }
+    first_ = first;
     return {indices_.rows(first, size_)};
   }
+
+  /// The latest batch, and the rest of its epoch.
+  std::span<const Index> upcoming() const { return std::span(order_).subspan(first_); }
 
  private:
   std::span<const Index> examples_;
   std::vector<Index> order_;
   Indices<B> indices_;
-  Index size_, epoch_ = -1;
+  Index size_, epoch_ = -1, first_ = 0;
   Key key_;
+  Arrangement arrange_;
 };
 
 }  // namespace ppde::train

@@ -7,37 +7,13 @@
 
 #include "ppde/nn/parameters.hpp"
 #include "ppde/optim/adam.hpp"
-#include "ppde/optim/schedule.hpp"
+
 #include "ppde/tensor/reduce.hpp"
-#include "ppde/train/batches.hpp"
+#include "ppde/autodiff/arithmetic.hpp"
+#include "ppde/train/plan.hpp"
 #include "ppde/train/session.hpp"
 
 namespace ppde::train {
-
-struct Plan {
-  Index steps = 1000, batch = 128;
-  optim::Schedule schedule{};
-  double weight_decay = 0;
-  double time_share = 1;  ///< Of the time that is left when the stage starts.
-  Index checks = 12;      ///< Of the validation loss; the stage ends with the weights of the best.
-  Index patience = 4;     ///< Checks without improvement before the stage ends early.
-};
-
-/// A validation of the weights, as a training curve shows it.
-struct Check {
-  Index step = 0;
-  double loss = 0, validation = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Check, step, loss, validation)
-
-template <Backend B>
-struct Objective {
-  std::span<const Index> examples;
-  /// The batch's mean loss, recorded on the tape.
-  std::function<Var<B>(Tape<B>&, const Batch<B>&, Index step, Key)> loss;
-  /// The loss on held-out data; lower is better.
-  std::function<double()> validate;
-};
 
 namespace detail {
 
@@ -61,11 +37,12 @@ class Stage {
         parameters_(parameters),
         plan_(plan),
         objective_(objective),
-        batches_(objective.examples, plan.batch, session.key(name).fold("order")),
+        batches_(objective.examples, plan.batch, session.key(name).fold("order"), objective.arrange),
         adam_{parameters.values(),
               parameters.attach_gradients(),
-              {.weight_decay = plan.weight_decay, .decayed = parameters.matrix_size()}},
+              {.weight_decay = plan.weight_decay, .decayed = parameters.matrix_size(), .orthogonal = muon_blocks(parameters, plan.muon_width)}},
         best_(clone(parameters.values())) {
+    session.tick();
     if (session.state().description["stages"].contains(name))
       restore();
     else
@@ -80,6 +57,7 @@ class Stage {
     const Key key = session_.key(name_).fold("steps");
     while (!now_.finished) {
       step(key.fold(now_.step));
+      session_.tick();
       const bool ended = progress() >= 1;
       if (ended || check_due()) check(ended);
       if (session_.seconds() > reported_at_ + 0.2) report(false);
@@ -101,14 +79,36 @@ class Stage {
                            : by_steps;
   }
 
+  static std::vector<optim::Block> muon_blocks(const nn::Parameters<B>& parameters, Index widest) {
+    std::vector<optim::Block> blocks;
+    for (const auto& entry : parameters.entries())
+      if (const Index cols = entry.shape[-1], rows = entry.shape.size() / cols; cols >= 16 && cols <= widest && rows >= cols)
+        blocks.push_back({entry.offset, rows, cols});
+    return blocks;
+  }
+
   void step(Key key) {
-    Tape<B> tape(Track::inputs_and_parameters, key.fold(0));
-    const Var<B> loss = objective_.loss(tape, batches_.at(now_.step), now_.step, key.fold(1));
-    tape.backward(loss);
-    adam_.step(plan_.schedule(now_.step, progress()));
+    const Ranks& ranks = session_.ranks();
+    const Indices<B> batch = batches_.at(now_.step).indices;
+    if (objective_.expect && now_.step % 4 == 0) objective_.expect(batches_.upcoming());
+    const Index begin = batch.size() * ranks.rank() / ranks.size(), own = batch.size() * (ranks.rank() + 1) / ranks.size() - begin;
+    const Index slices = ceil_div(own, plan_.slice > 0 ? plan_.slice : batch.size());
     // Kept where it lies, so that few steps wait for the backend.
-    map_into(unread_.rows(unread_steps_++, 1), fn::Identity{}, loss.value());
-    if (now_.step++ == 0) now_.first_loss = loss.value().item();
+    const Tensor<B> total = unread_.rows(unread_steps_++, 1);
+    fill(total, 0);
+    for (Index i = 0; i < slices; ++i) {
+      const Index first = begin + own * i / slices, count = begin + own * (i + 1) / slices - first;
+      Tape<B> tape(Track::inputs_and_parameters, key.fold(0).from_row(first));
+      const Var<B> loss = affine(objective_.loss(tape, {batch.rows(first, count), progress()}, now_.step, key.fold(1).from_row(first)),
+                                 static_cast<double>(count) / static_cast<double>(batch.size()));
+      tape.backward(loss);
+      map_into(total, fn::Add{}, total, loss.value());
+    }
+    for (const Tensor<B>& part : {adam_.gradients, total})
+      ranks.sum(std::span(part.data(), static_cast<std::size_t>(part.size())), B::Memory::on_host);
+    parameters_.apply_rules();
+    adam_.step(plan_.schedule(now_.step, progress()));
+    if (now_.step++ == 0) now_.first_loss = total.item();
     if (unread_steps_ == unread_.size()) read_losses();
   }
 
@@ -136,7 +136,8 @@ class Stage {
 
   void check(bool ended) {
     read_losses();
-    const double before = session_.seconds(), validation = objective_.validate();
+    const double before = session_.seconds(), validation = session_.ranks().agreed(objective_.validate());
+    session_.tick();
     checked_at_ = session_.seconds(), check_cost_ = checked_at_ - before;
     if (!std::isfinite(validation)) diverge();
     now_.stale = now_.history.empty() || validation < now_.best ? 0 : now_.stale + 1;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <string>
 
 #include "ppde/autodiff.hpp"
 #include "ppde/nn/parameters.hpp"
@@ -12,6 +13,7 @@ struct HeadSize {
   Index dims = 2, features = 256, width = 128, depth = 6;
   Index components = 16;  ///< Of a mixture.
   Index proposals = 32;   ///< Per example, for importance sampling.
+  std::string kind = "tilted";  ///< Read by `AnyHead`.
 };
 
 /// A density over coordinates v, scaled to a spread near 1, given features. `given(features)` does the work
@@ -33,6 +35,12 @@ inline const double half_log_two_pi = 0.5 * std::log(2 * std::numbers::pi);
 template <Backend B>
 Var<B> gaussian_exponent(const Var<B>& v, double deviation) {
   return affine(sum(square(v), -1), -0.5 / (deviation * deviation));
+}
+
+/// Two opposite corners of a cube about zero, as each image's landmarks.
+template <Backend B>
+Tensor<B> cube_corners(Index images, Index dims, double reach) {
+  return concat(1, full<B>({images, 1, dims}, -reach), full<B>({images, 1, dims}, reach));
 }
 
 /// log mean exp over an axis.

@@ -61,7 +61,7 @@ class MixtureBatch {
     const Key strata = key.fold(1);
     B::for_rows(images, 16 * count, [=] PPDE_KERNEL(typename B::Team team, Index image) {
       team.each_index(count, [&](Index s) {
-        T left = (static_cast<T>(s) + strata.uniform<T>(image)) / static_cast<T>(count);
+        T left = (static_cast<T>(s) + strata.uniform<T>(strata.first_row() + image)) / static_cast<T>(count);
         Index c = image * components;
         for (; c + 1 < (image + 1) * components && left > weight[c]; ++c) left -= weight[c];
         T* v = points + (image * count + s) * dims;
@@ -100,6 +100,8 @@ class MixtureBatch {
 template <Backend B>
 class MixtureHead {
  public:
+  static constexpr const char* kind = "mixture";
+
   MixtureHead(const nn::Scope<B>& scope, const HeadSize& size)
       : out_(scope / "mixture", size.features, MixtureBatch<B>::fields(size.dims) * size.components),
         dims_(size.dims) {

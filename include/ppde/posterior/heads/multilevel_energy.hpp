@@ -18,6 +18,7 @@ class MultilevelEnergy {
   using Mlp = nn::ConditionalMlp<B>;
 
  public:
+  static constexpr const char* kind = "mcd";
   using Styles = typename Mlp::Styles;
   static constexpr Index levels = 128, chain_steps = 10;
   static constexpr double reference_deviation = 5;
@@ -33,15 +34,14 @@ class MultilevelEnergy {
       return matmul((*mlp)(v, styles), Var<B>(first_level)) + gaussian_exponent(v, reference_deviation);
     }
     Tensor<B> landmarks() const {
-      const Shape corner{styles[0].gain.extent(0), 1, dims};
-      return concat(1, full<B>(corner, -4), full<B>(corner, 4));
+      return cube_corners<B>(styles[0].gain.extent(0), dims, 4);
     }
   };
 
   MultilevelEnergy(const nn::Scope<B>& scope, const HeadSize& size)
       : mlp_(scope, size.dims, size.features, size.width, size.depth),
         out_(scope / "out", size.width, levels - 1),
-        step_gain_(scope.parameter("mala_step_gain", {levels}, {1})),
+        step_gain_(scope.parameter("mala_step_gain", {levels}, {1}, [](const Tensor<B>& gain, const Tensor<B>& shortfall) { mcmc::adapt(gain, shortfall); })),
         dims_(size.dims) {
     std::vector<T> alpha, beta, step, onward;
     for (Index t = 0; t < levels; ++t) {
@@ -66,7 +66,7 @@ class MultilevelEnergy {
            gaussian_exponent(v, reference_deviation);
   }
 
-  /// Runs each row of `start` along a MALA chain at its level, and adapts the levels' steps.
+  /// Runs each row of `start` along a MALA chain at its level, and notes how the levels' steps should adapt.
   Tensor<B> negatives(const Tensor<B>& start, const Styles& styles, const Indices<B>& level, Key key) const {
     // A chain needs one level, whose sum of outputs is a single row of weights.
     const Var<B> row = matmul(take(onward_, 0, level), transpose(out_.weight()));
@@ -76,7 +76,7 @@ class MultilevelEnergy {
     };
     const Tensor<B> step = take(first_step_ * step_gain_->value.reshaped({levels, 1}), 0, level);
     mcmc::Chains<B> chains = mcmc::init(target, start);
-    mcmc::adapt(step_gain_->value, level, mcmc::mala(target, chains, step, chain_steps, key).acceptance);
+    step_gain_->gradient.add(mcmc::shortfall(levels, level, mcmc::mala(target, chains, step, chain_steps, key).acceptance));
     return chains.position;
   }
 
@@ -113,7 +113,7 @@ class MultilevelEnergy {
  private:
   Mlp mlp_;
   nn::Linear<B> out_;
-  Parameter<B>* step_gain_;  // Saved with the weights, but moved by adaptation and never by gradients.
+  Parameter<B>* step_gain_;  // Its gradient sums the shortfall in acceptance over a batch's slices and ranks.
   Tensor<B> alpha_, beta_, first_step_, onward_;
   Index dims_;
 };

@@ -13,6 +13,8 @@ class TiltedMixture {
   using Mlp = nn::ConditionalMlp<B>;
 
  public:
+  static constexpr const char* kind = "tilted";
+
   struct Given {
     const TiltedMixture* head;
     MixtureBatch<B> mixture;

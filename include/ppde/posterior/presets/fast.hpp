@@ -1,67 +1,11 @@
 #pragma once
 
-#include <algorithm>
+#include <bit>
 #include <cmath>
 
-#include "ppde/nn/resnet.hpp"
-#include "ppde/nn/unet.hpp"
-#include "ppde/posterior/recipe.hpp"
+#include "ppde/posterior/presets/common.hpp"
 
 namespace ppde {
-namespace detail {
-
-/// Below this many, networks memorise their images within seconds.
-inline constexpr Index few_images = 10'000;
-
-inline Recipe with_splits(const Workload& work, Index most_for_validation) {
-  Recipe recipe;
-  recipe.validation_images = std::clamp<Index>(work.images / 12, 1, most_for_validation);
-  recipe.calibration_images = std::clamp<Index>(work.images / 10, 1, 4000);
-  recipe.reserved_images = work.images < few_images ? work.images / 4 : 0;
-  recipe.head.dims = recipe.direction_count = work.problem.dims;
-  return recipe;
-}
-
-/// Bounds the memory of a step on large images.
-inline Index fitting_batch(const Geometry& geometry, Index wanted) {
-  return std::clamp<Index>(Geometry::max_pixels / (geometry.height * geometry.width), 1, wanted);
-}
-
-}  // namespace detail
-
-/// The paper's MNIST recipe (its Table S2): U-Net-S twice, then cEBM-S by MCD.
-struct PaperPreset {
-  static constexpr const char* name = "paper";
-
-  static Recipe plan(Workload& work) {
-    const Geometry& geometry = work.problem.geometry;
-    if (work.survey.low >= 0 && work.survey.high <= 1 && work.survey.deviation > 0.05) {
-      work.problem.image_units = {0.5, 0.2};
-      if (geometry.same_units) work.problem.measurement_units = work.problem.image_units;
-    }
-    const bool denoising = work.problem.task.at("name") == "denoise",
-               small = geometry.height * geometry.width <= 1024;
-    const auto stage = [&](Index steps, Index batch, double rate, double time_share) {
-      return train::Plan{.steps = steps,
-                         .batch = detail::fitting_batch(geometry, batch),
-                         .schedule = {rate},
-                         .time_share = time_share,
-                         .checks = 20,
-                         .patience = 20};
-    };
-    Recipe recipe = detail::with_splits(work, work.time_limit ? 256 : 2000);
-    recipe.restorer = {nn::unet_s_size,
-                       stage(denoising ? 57'330 : 3'510, small ? 256 : 16, denoising ? 1e-3 : 1e-4, 0.25)};
-    recipe.restorer.plan.schedule.halve_every = 5000;
-    recipe.directions = {nn::unet_s_size, stage(denoising ? 408'000 : 5'000, small ? 128 : 16, 1e-4, 0.33)};
-    recipe.density = {nn::resnet_s_size,
-                      stage(denoising ? 1'026'558 : 36'504, small ? 256 : 32, denoising ? 1e-3 : 1e-4, 0.85)};
-    recipe.direction_count = std::min<Index>(5, geometry.rank());
-    recipe.variance_ramp_steps = 500;
-    recipe.adds_measurement = geometry.same_units;
-    return recipe;
-  }
-};
 
 /// Whatever reaches good quality soonest, for the size of the images, their number and the time limit.
 struct FastPreset {
@@ -82,9 +26,10 @@ struct FastPreset {
                    .components = 16,
                    .proposals = 15};
     recipe.adds_measurement = geometry.constrains() || (geometry.same_units && !(dense && drowned));
+    recipe.standardizes = true;
     dense ? plan_dense(work, recipe) : plan_convolutional(work, recipe);
     // On few images the density is at its best early, and only briefly.
-    if (work.images < detail::few_images) recipe.density.plan.checks = 80, recipe.density.plan.patience = 30;
+    if (work.examples < detail::few_examples) recipe.density.plan.checks = 80, recipe.density.plan.patience = 30;
     return recipe;
   }
 
@@ -103,7 +48,7 @@ struct FastPreset {
   static void plan_dense(const Workload& work, Recipe& recipe) {
     const Geometry& geometry = work.problem.geometry;
     const auto ends = static_cast<double>(std::ssize(geometry.measured_planes().live()) + geometry.rank());
-    const auto images = static_cast<double>(work.images);
+    const auto images = static_cast<double>(work.examples);
     // How many examples the restorer sees at a given width, if it gets a quarter of the time on two cores.
     const auto affordable = [&](Index width) {
       constexpr double flops_per_second = 1.2e11;
@@ -119,11 +64,11 @@ struct FastPreset {
     const double dropout = planned > 1.5 * fresh_epochs * images ? 0.1 : 0;
     const double examples = work.time_limit ? most : planned,
                  rate = 0.75 / static_cast<double>(std::max<Index>(width, 256));
-    const Index batch = std::clamp<Index>(work.images / 16, 16, 128);
-    const nn::Size size{.width = width, .depth = 3, .dropout = dropout, .convolutional = false};
+    const Index batch = std::clamp<Index>(work.examples / 16, 16, 128);
+    const nn::Size size{.width = width, .depth = 3, .dropout = dropout, .design = "dense"};
     recipe.restorer = {size, stage(examples, batch, rate, 0.05, 0.27)};
     recipe.directions = {size, stage(examples, batch, rate, 0.05, 0.6)};
-    recipe.density = {{.width = 128, .depth = 2, .convolutional = false},
+    recipe.density = {{.width = 128, .depth = 2, .design = "dense"},
                       stage(std::min(examples / 2, 0.7 * fresh_epochs * images), batch, 3e-3, 0.1, 0.85)};
   }
 
@@ -141,12 +86,13 @@ struct FastPreset {
     const Index shorter = std::min(geometry.height, geometry.width);
     const Index depth = std::clamp<Index>(std::bit_width(static_cast<std::size_t>(shorter)) - 3, 1, 5);
     const Index batch =
-        detail::fitting_batch(geometry, std::clamp<Index>(std::llround(affordable(width) / 2000), 4, 32));
-    const double epochs = 60 * static_cast<double>(work.images),
+        16;
+    const double epochs = 60 * static_cast<double>(work.examples),
                  examples = work.time_limit ? epochs : std::min(epochs, affordable(width));
-    recipe.restorer = {{width, depth}, stage(examples, batch, 2e-3, 0.05, 0.3)};
-    recipe.directions = {{width, depth}, stage(examples, batch, 2e-3, 0.05, 0.58)};
-    recipe.density = {{.width = 16, .depth = depth + 1, .dropout = 0.1},
+    const nn::Size size{.width = 32, .depth = depth, .fold = 2, .design = "lean"};
+    recipe.restorer = {size, stage(examples, batch, 2e-3, 0.05, 0.3)};
+    recipe.directions = {size, stage(examples, batch, 2e-3, 0.05, 0.58)};
+    recipe.density = {{.width = 16, .depth = depth + 1, .dropout = 0.1, .fold = 2, .design = "resnet"},
                       stage(examples / 2, 2 * batch, 1e-3, 0.1, 0.88)};
   }
 };

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "ppde/core/config.hpp"
+
+namespace ppde::train {
+
+/// Processes that train one model together, each on its share of every batch. All of them make the same
+/// calls in the same order. This base is a process on its own; `mpi::World` is the real thing.
+class Ranks {
+ public:
+  Ranks() = default;
+  Ranks(const Ranks&) = delete;
+  Ranks& operator=(const Ranks&) = delete;
+  virtual ~Ranks() = default;
+
+  virtual Index rank() const { return 0; }
+  virtual Index size() const { return 1; }
+  /// Replaces the values, on every rank, by their sums over the ranks.
+  virtual void sum(std::span<float> /*values*/, bool /*on_host*/) const {}
+  virtual void sum(std::span<double> /*values*/, bool /*on_host*/) const {}
+
+  double total(double value) const {
+    sum(std::span(&value, 1), true);
+    return value;
+  }
+  /// The first rank's value, for a decision that all must take alike.
+  double agreed(double value) const { return total(rank() == 0 ? value : 0); }
+};
+
+inline const Ranks alone;
+
+}  // namespace ppde::train
