@@ -4,6 +4,7 @@ project(ppde VERSION 0.1.0 DESCRIPTION "Projected posteriors for image restorati
 option(PPDE_IO "Provide ppde::io: images, arrays and data sets" ${PROJECT_IS_TOP_LEVEL})
 option(PPDE_REPORT "Provide ppde::report: figures and the explorer page" ${PROJECT_IS_TOP_LEVEL})
 option(PPDE_CUDA "Provide ppde::cuda: the backend for NVIDIA GPUs" OFF)
+option(PPDE_MPI "Provide ppde::mpi: training on several machines" OFF)
 option(PPDE_PROGRAMS "Build the command, the examples, the benchmarks and the tests" ${PROJECT_IS_TOP_LEVEL})
 
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -21,6 +22,9 @@ target_link_libraries(ppde INTERFACE Eigen3::Eigen xtensor nlohmann_json::nlohma
 
 if(PPDE_CUDA)
   include(cmake/cuda.cmake)
+endif()
+if(PPDE_MPI)
+  include(cmake/mpi.cmake)
 endif()
 if(PPDE_IO)
   include(cmake/io.cmake)

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "ppde/nn/parameters.hpp"
+#include "ppde/optim/adam.hpp"
+#include "ppde/posterior/presets/common.hpp"
 #ifdef __CUDACC__
 #include "ppde/cuda.hpp"
 #else
@@ -34,6 +36,7 @@ std::vector<Case> cuda_cases();
 std::vector<Case> query_cost_cases();
 std::vector<Case> kernel_cases();
 std::vector<Case> flow_cases();
+std::vector<Case> size_cases();
 
 template <class Layer, class... Arguments>
 std::shared_ptr<ppde::nn::Network<B, Layer>> random_network(const Arguments&... arguments) {
@@ -44,6 +47,35 @@ std::shared_ptr<ppde::nn::Network<B, Layer>> random_network(const Arguments&... 
 
 inline ppde::Tensor<B> noise(const ppde::Shape& shape, B /*backend*/ = {}) {
   return ppde::normal<B>(shape, ppde::Key(shape.size()));
+}
+
+/// The rows of a batch that one pass takes.
+template <class Backend>
+struct Slice {
+  ppde::Tape<Backend>& tape;
+  ppde::Index first, count;
+  ppde::Key key;
+
+  ppde::Tensor<Backend> of(const ppde::Tensor<Backend>& batch) const { return batch.rows(first, count); }
+  ppde::Var<Backend> input(const ppde::Tensor<Backend>& batch) const { return tape.constant(of(batch)); }
+};
+
+/// One step of Adam on a batch like `images`, in the slices that training would take.
+inline Work training_step(ppde::nn::Parameters<B>& parameters, const ppde::Shape& images,
+                          std::function<ppde::Var<B>(const Slice<B>&)> loss) {
+  return
+      [&parameters, images, adam = ppde::optim::Adam<B>{parameters.values(), parameters.attach_gradients()},
+       loss = std::move(loss)]() mutable {
+        ppde::train::for_slices(
+            0, images[0], ppde::detail::slice_for(B::working_set, images[1] * images[2]),
+            [&](ppde::Index first, ppde::Index count) {
+              ppde::Tape<B> tape;
+              tape.backward(affine(loss({tape, first, count, ppde::Key(adam.steps).from_row(first)}),
+                                   static_cast<double>(count) / static_cast<double>(images[0])));
+            });
+        parameters.apply_rules();
+        adam.step(1e-4);
+      };
 }
 
 }  // namespace bench

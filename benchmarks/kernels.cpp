@@ -1,6 +1,5 @@
-// Single kernels, and U-Net-S at sizes other than MNIST's.
+// Single kernels.
 #include "cases.hpp"
-#include "ppde/nn/unet.hpp"
 
 namespace bench {
 namespace {
@@ -28,25 +27,12 @@ Case convolution(Index images, Index length, Index in, Index out) {
           }};
 }
 
-Case colour_unet(Index images, Index height, Index width) {
-  return {
-      ppde::text("unet/", images, 'x', height, 'x', width), [=]() -> Work {
-        const auto planes = ppde::nn::Planes::all(height, width, 3);
-        const auto net = random_network<ppde::nn::UNetS<B>>(planes, planes, ppde::nn::unet_s_size);
-        net->parameters().attach_gradients();
-        return [net, x = noise({images, height, width, 3})] {
-          train_pass([&](ppde::Tape<B>& tape) { return ppde::mean(ppde::square((*net)(tape.constant(x)))); });
-        };
-      }};
-}
-
 }  // namespace
 
 std::vector<Case> kernel_cases() {
-  return {product(256, 128, 128),        product(128, 512, 512),       product(1024, 1024, 1024),
-          convolution(256, 32, 96, 64),  convolution(256, 28, 32, 32), convolution(256, 8, 384, 128),
-          convolution(256, 3, 256, 256), colour_unet(1, 64, 64),       colour_unet(16, 64, 64),
-          colour_unet(16, 33, 47),       colour_unet(1, 256, 256),     colour_unet(4, 256, 256)};
+  return {product(256, 128, 128),       product(128, 512, 512),       product(1024, 1024, 1024),
+          convolution(256, 32, 96, 64), convolution(256, 28, 32, 32), convolution(256, 8, 384, 128),
+          convolution(256, 3, 256, 256)};
 }
 
 }  // namespace bench

@@ -24,7 +24,7 @@ class MedianReporter : public benchmark::ConsoleReporter {
 };
 
 void enlist(const bench::Case& chosen, double seconds) {
-  constexpr int repetitions = 5;
+  constexpr int repetitions = 3;
   const auto time = [chosen, work = std::make_shared<bench::Work>()](benchmark::State& state) {
     if (!*work) *work = chosen.prepare(), (*work)();
     while (state.KeepRunning()) (*work)();
@@ -45,7 +45,8 @@ int main(int argc, char** argv) try {
   double seconds = 2;
   ppde::Index threads = ppde::cpu::available_cores();
   CLI::App app("Times ppde. With no case named, it runs those that the PyTorch peer has.");
-  app.add_option("cases", names, "Names, or their beginnings: mmse_step, queries, gemm, conv, unet, …");
+  app.add_option("cases", names,
+                 "Names, or their beginnings: mmse_step, queries, gemm, conv, unet, large, …");
   app.add_option("--backend", backend, "cuda has the peer's cases only")
       ->check(CLI::IsMember({"cpu", "cuda"}));
   app.add_flag("--json", json, "End with one line of {\"case\": milliseconds}");
@@ -60,7 +61,8 @@ int main(int argc, char** argv) try {
   if (names.empty())
     for (const auto& one : cases) enlist(one, seconds);
   if (backend == "cpu")
-    for (const auto& more : {bench::query_cost_cases(), bench::kernel_cases(), bench::flow_cases()})
+    for (const auto& more :
+         {bench::query_cost_cases(), bench::kernel_cases(), bench::size_cases(), bench::flow_cases()})
       cases.insert(cases.end(), more.begin(), more.end());
   for (const std::string& name : names) {
     const auto matches = [&](const bench::Case& one) {

@@ -20,36 +20,27 @@ Var<B> five_directions(const Var<B>& images) {
   return nppc::orthogonalize(transpose(reshape(images, {images.extent(0), pixels, 5})));
 }
 
-Work training_step(nn::Parameters<B>& parameters, std::function<Var<B>(Tape<B>&, Key)> loss) {
-  return [adam = optim::Adam<B>{parameters.values(), parameters.attach_gradients()},
-          loss = std::move(loss)]() mutable {
-    Tape<B> tape;
-    tape.backward(loss(tape, Key(adam.steps)));
-    adam.step(1e-4);
-  };
-}
-
 Work mmse_step() {
   const auto net = unet(1, 1);
   const auto y = noise({batch, side, side, 1}), x = normal<B>(y.shape(), Key());
-  return training_step(net->parameters(), [=](Tape<B>& tape, Key) {
-    return mean(square((*net)(tape.constant(y)) - Var<B>(x)));
+  return training_step(net->parameters(), y.shape(), [=](const Slice<B>& slice) {
+    return mean(square((*net)(slice.input(y)) - slice.input(x)));
   });
 }
 
 Work nppc_step() {
   const auto net = unet(2, 5);
   const auto y = noise({batch, side, side, 2}), error = noise({batch, pixels});
-  return training_step(net->parameters(), [=](Tape<B>& tape, Key) {
-    return nppc::loss(five_directions((*net)(tape.constant(y))), error, 0.1);
+  return training_step(net->parameters(), y.shape(), [=](const Slice<B>& slice) {
+    return nppc::loss(five_directions((*net)(slice.input(y))), slice.of(error), 0.1);
   });
 }
 
 Work mcd_step() {
   const auto net = energy_model();
   const auto y = noise({batch, side, side, 4}), v = noise({batch, 2});
-  return training_step(net->parameters(), [=](Tape<B>& tape, Key key) {
-    return net->head.loss(net->extractor(tape.constant(y)), v, key);
+  return training_step(net->parameters(), y.shape(), [=](const Slice<B>& slice) {
+    return net->head.loss(net->extractor(slice.input(y)), slice.of(v), slice.key);
   });
 }
 

@@ -19,6 +19,7 @@ class UsageError : public ppde::Error {
 /// Parses the options, runs `body`, and returns 0, 1 for a failure, or 2 for a wrong call.
 inline int run(CLI::App& app, int argc, char** argv, const std::function<void()>& body = [] {}) {
   const auto complain = [&](const std::string& message, int code) {
+    std::cerr.clear();
     std::cerr << ppde::Path(argv[0]).filename().string() << ": " << message << '\n';
     return code;
   };

@@ -19,3 +19,16 @@ else()
   # Kept apart, so that switching PPDE_CUDA compiles nothing else again.
   set_source_files_properties(no_cuda.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()
+
+# A library of its own, so that switching PPDE_MPI compiles nothing else again.
+add_library(ppde_command_ranks STATIC $<IF:$<BOOL:${PPDE_MPI}>,mpi.cpp,no_mpi.cpp>)
+target_link_libraries(ppde_command_ranks PRIVATE ppde::ppde $<$<BOOL:${PPDE_MPI}>:ppde::mpi>)
+target_compile_options(ppde_command_ranks PRIVATE -Wall -Wextra $<$<BOOL:${PPDE_WERROR}>:-Werror>)
+target_link_libraries(ppde_command PRIVATE ppde_command_ranks)
+if(PPDE_CUDA AND PPDE_MPI)
+  find_path(PPDE_NCCL_INCLUDE_DIR nccl.h HINTS ${NCCL_ROOT}/include ${CUDAToolkit_INCLUDE_DIRS} REQUIRED)
+  find_library(PPDE_NCCL_LIBRARY NAMES nccl libnccl.so.2 HINTS ${NCCL_ROOT}/lib ${CUDAToolkit_LIBRARY_DIR} REQUIRED)
+  target_include_directories(ppde_command_cuda SYSTEM PRIVATE ${PPDE_NCCL_INCLUDE_DIR})
+  target_link_libraries(ppde_command_cuda PRIVATE ${PPDE_NCCL_LIBRARY})
+  target_compile_definitions(ppde_command_cuda PRIVATE PPDE_NCCL)
+endif()

@@ -5,10 +5,10 @@
 namespace command {
 
 /// From cuda.cu, or from no_cuda.cpp.
-const Engine& cuda_engine();
+const Engine& cuda_engine(const train::Ranks& hosts);
 
-Engine engine(const std::string& backend) {
-  return backend == "cuda" ? cuda_engine() : Engine::on<Cpu<float>>();
+Engine engine(const std::string& backend, const train::Ranks& hosts) {
+  return backend == "cuda" ? cuda_engine(hosts) : Engine::on<Cpu<float>>();
 }
 
 void add_machine_options(CLI::App& subcommand, std::string& backend) {

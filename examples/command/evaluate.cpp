@@ -5,6 +5,7 @@
 #include "ppde/io.hpp"
 #include "ppde/report.hpp"
 #include "progress.hpp"
+#include "source_options.hpp"
 
 namespace command {
 namespace {
@@ -72,25 +73,27 @@ void draw_coverage(const Path& path, const Evaluation& e) {
 }
 
 struct EvaluateCommand {
-  std::string model_path, data, inputs, figure, backend;
+  std::string model_path, figure, backend;
+  SourceOptions sources;
   EvaluateOptions options;
   bool json = false, overwrite = false;
 
   void run() {
     const AnyModel model = engine(backend).load(model_path);
     if (!figure.empty()) claim_output(figure, overwrite);
-    if (inputs.empty() && model.config.problem.task.at("name") == "paired")
+    const Problem& problem = model.config.problem;
+    sources.channels = {problem.picked_channels, problem.geometry.channels};
+    sources.input_channels = {problem.picked_input_channels, problem.geometry.measured_channels};
+    // Channels of one file can stand for the inputs only if that is how they stood in training.
+    if (sources.inputs.empty() && problem.task.at("name") == "paired" && !problem.inputs_share_files)
       throw UsageError("the model was trained on pairs: give the measurements with --inputs");
-    auto [clean, measured] = inputs.empty() ? std::pair(io::read_images(data, io::Split::test), io::Stack{})
-                                            : io::read_pairs(data, inputs, io::Split::test);
-    const Geometry& geometry = model.config.problem.geometry;
-    clean = io::with_channels(std::move(clean), geometry.channels);
-    if (!inputs.empty()) measured = io::with_channels(std::move(measured), geometry.measured_channels);
+    Sources opened = sources.open(io::Split::test);
+    opened.patch = problem.patch;
+    const Corpus corpus(opened);
 
     ProgressBar bar;
-    options.observer = bar.counter("evaluate", extent(clean.pixels, 0));
-    const Evaluation evaluation =
-        model.evaluate(clean.pixels, inputs.empty() ? nullptr : &measured.pixels, options);
+    options.observer = bar.counter("evaluate", corpus.tiling().size());
+    const Evaluation evaluation = model.evaluate(corpus, options);
     if (json)
       std::cout << json_text(evaluation_json(evaluation));
     else
@@ -106,8 +109,7 @@ void add_evaluate(CLI::App& app) {
   CLI::App& sub = *app.add_subcommand(
       "evaluate", "Measure a model's error, likelihood and coverage on images that it has not seen");
   sub.add_option("model", c->model_path, "The model file")->required();
-  sub.add_option("--data", c->data, "Clean images; of an MNIST-style folder, the test set")->required();
-  sub.add_option("--inputs", c->inputs, "Their measurements. Default: made as in training");
+  c->sources.add_to(sub);
   sub.add_option("--seed", c->options.seed, "Of the noise in measurements that are made")
       ->capture_default_str();
   sub.add_flag("--json", c->json, "Print the figures as one JSON object");

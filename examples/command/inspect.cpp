@@ -2,7 +2,7 @@
 
 #include "command.hpp"
 #include "ppde/io.hpp"
-#include "ppde/posterior/pipeline.hpp"
+#include "ppde/posterior/migration.hpp"
 #include "ppde/report.hpp"
 
 namespace command {
@@ -12,17 +12,17 @@ namespace {
 OrderedJson archive_json(const Archive& archive) {
   Index values = 0;
   for (const auto& [name, entry] : archive.entries) values += entry.shape.size();
-  OrderedJson json{{"format", "ppde " + archive.kind},
-                   {"format_version", Archive::format_version},
-                   {"parameters", values}};
+  OrderedJson json{
+      {"format", "ppde " + archive.kind}, {"format_version", archive.version}, {"parameters", values}};
   if (archive.kind != "model") return json;
-  const auto config = archive.description.get<ModelConfig>();
+  const ModelConfig config = migration::config_of(archive);
   const auto listed = [](const Shape& shape) { return std::vector<Index>(shape.begin(), shape.end()); };
   json.update({{"preset", config.preset},
                {"task", config.problem.task},
                {"dims", config.problem.dims},
                {"image_shape", listed(config.problem.geometry.image())},
                {"measurement_shape", listed(config.problem.geometry.measurement())},
+               {"patch", config.problem.patch},
                {"explained", config.calibration.explained},
                {"calibration_images", config.calibration.ranks.size()},
                {"recipe", Json(config.recipe)}});
@@ -64,11 +64,12 @@ struct InspectCommand {
 
   void inspect_data() const {
     if (!curves.empty()) throw UsageError("--curves is for a model, and this file is not one");
-    const io::Stack stack = io::read_images(file, test ? io::Split::test : io::Split::train);
-    const io::Description description = io::describe(stack);
+    const io::Split split = test ? io::Split::test : io::Split::train;
+    const io::Description description = io::describe(file, split);
     if (!npy.empty()) {
       claim_output(npy, overwrite);
-      io::write_npy(npy, stack.pixels.data(), {description.shape.begin(), description.shape.end()});
+      io::write_npy(npy, io::read_images(file, split).pixels.data(),
+                    {description.shape.begin(), description.shape.end()});
     }
     std::cout << (json ? json_text(description) : text(description));
   }

@@ -1,60 +1,109 @@
+#include <list>
+
 #include "command.hpp"
 #include "engine.hpp"
 #include "ppde/io.hpp"
 #include "ppde/report.hpp"
 #include "results.hpp"
+#include "source_options.hpp"
 
 namespace command {
 namespace {
 
-struct PosteriorCommand {
-  std::string model_path, input, truth_path, out, backend;
-  Index index = 0, count = 1, grid_size = 0;
-  std::uint64_t seed = 0;
-  bool simulate = false;
-  ResultWriter results;
-
-  Path folder_of(Index image) const { return count == 1 ? Path(out) : Path(out) / std::to_string(image); }
-
-  /// Folders pair by stem and stacks by position. A single image is the truth of whichever one is shown.
-  io::Stack read_truth(const Path& source, Index image) const {
-    const std::vector<Path> inputs = io::list_files(input, io::Split::test),
-                            truths = io::list_files(truth_path, io::Split::test);
-    Path file = truths.front();
-    if (truths.size() > 1 && inputs.size() > 1) {
-      const auto [sources, partners] = io::pair_files(inputs, truths);
-      file = partners.at(std::ranges::find(sources, source) - sources.begin());
-    } else if (truths.size() > 1 || count > 1) {
-      return io::read_image(truth_path, image);
-    }
-    return io::open_file(file)->header().count == 1 ? io::read_image(file, 0)
-                                                    : io::read_image(truth_path, image);
+/// Files that go with the measurements. Folders pair by stem and stacks by position; a single image goes with
+/// whichever one is shown.
+class Companion {
+ public:
+  Companion(const Path& path, const io::Catalog& measurements, const io::ChannelChoice& channels,
+            bool one_is_shown)
+      : catalog_(matched(measurements.files(), io::list_files(path, io::Split::test)), channels),
+        single_(one_is_shown && catalog_.size() == 1) {
+    require(single_ || catalog_.size() == measurements.size(), path, " holds ", catalog_.size(),
+            " images for ", measurements.size(), " measurements: give one for each");
   }
 
-  report::Scene explore(const AnyModel& model, Index image) const {
-    const Geometry& geometry = model.config.problem.geometry;
-    const io::Stack given = io::with_channels(io::read_image(input, image),
-                                              simulate ? geometry.channels : geometry.measured_channels);
-    std::optional<Image> truth;
-    if (simulate) truth = image_at(given.pixels, 0);
-    if (!truth_path.empty())
-      truth = image_at(io::with_channels(read_truth(given.names.at(0), image), geometry.channels).pixels, 0);
-    const Posterior posterior =
-        model.posterior(simulate ? model.measure(*truth, Key(seed).fold(image)) : image_at(given.pixels, 0),
-                        {.size = grid_size});
-    const Path source = given.names.at(0);
-    const bool one_of_a_stack = io::open_file(source)->header().count > 1;
-    report::Scene scene = report::scene_of(
-        posterior, source.filename().string() + (one_of_a_stack ? text(", image ", image) : ""), truth);
+  Image read(Index image) const { return catalog_.read(single_ ? 0 : image); }
 
-    results.write(folder_of(image), posterior, scene, restored_metadata(given, geometry));
+ private:
+  static std::vector<Path> matched(const std::vector<Path>& measurements, const std::vector<Path>& own) {
+    return measurements.size() > 1 && own.size() > 1 ? io::pair_files(measurements, own).second : own;
+  }
+
+  io::Catalog catalog_;
+  bool single_;
+};
+
+struct PosteriorCommand {
+  /// A page with more would be slow to open. Every image has its own page too.
+  static constexpr std::size_t largest_gallery = 100;
+
+  std::string model_path, input, truth_path, out, backend;
+  std::optional<Index> index, count;
+  std::vector<Index> region;
+  Index grid_size = 0;
+  std::uint64_t seed = 0;
+  bool simulate = false;
+  SubspaceOptions own;
+  ResultWriter results;
+
+  struct Files {
+    io::Catalog measurements;
+    std::optional<Companion> truths{};
+    std::list<Companion> subspace{};
+  };
+
+  /// The corner of the part of `given` that the model takes, in its pixels; nothing if it takes it whole.
+  std::optional<std::array<Index, 2>> corner_in(const Image& given, const Problem& problem,
+                                                const Shape& wanted) const {
+    if (!region.empty()) return {{region[0], region[1]}};
+    const Index spare_rows = extent(given, 1) - wanted[1], spare_cols = extent(given, 2) - wanted[2];
+    if (problem.patch == 0 || std::min(spare_rows, spare_cols) < 0 || spare_rows + spare_cols == 0) return {};
+    return {{spare_rows / 2, spare_cols / 2}};
+  }
+
+  report::Scene explore(const AnyModel& model, const Files& files, Index image, const Path& folder) const {
+    const Problem& problem = model.config.problem;
+    const Geometry& geometry = problem.geometry;
+    const Image whole = files.measurements.read(image);
+    const Shape wanted = simulate ? geometry.image() : geometry.measurement();
+    const auto corner = corner_in(whole, problem, wanted);
+    const auto part = [&](const Image& other, Index factor) {
+      if (!corner) return other;
+      require(extent(other, 1) == extent(whole, 1) * factor && extent(other, 2) == extent(whole, 2) * factor,
+              "an image of ", extent(other, 1), "×", extent(other, 2), " does not go with a measurement of ",
+              extent(whole, 1), "×", extent(whole, 2), ": give it whole, too");
+      return crop(other, (*corner)[0] * factor, (*corner)[1] * factor, wanted[1] * factor,
+                  wanted[2] * factor);
+    };
+    const Image given = part(whole, 1);
+    const Index factor = simulate ? 1 : geometry.factor;
+    std::optional<Image> truth;
+    if (simulate) truth = given;
+    if (files.truths) truth = part(files.truths->read(image), factor);
+    OwnSubspace subspace;
+    for (const Companion& companion : files.subspace) subspace.push_back(part(companion.read(image), factor));
+    const Posterior posterior = model.posterior(
+        simulate ? model.measure(given, Key(seed).fold(image)) : given, {.size = grid_size}, subspace);
+
+    const io::Header& header = files.measurements.headers()[files.measurements.entry(image).file];
+    std::string title = files.measurements.file_of(image).filename().string();
+    if (header.count > 1) title += text(", image ", image);
+    OrderedJson remarks = OrderedJson::object();
+    if (corner) {
+      title += text(", from row ", (*corner)[0], ", column ", (*corner)[1]);
+      remarks["region"] = {
+          {"top", (*corner)[0]}, {"left", (*corner)[1]}, {"height", wanted[1]}, {"width", wanted[2]}};
+    }
+    report::Scene scene = report::scene_of(posterior, title, truth);
+    results.write(folder, posterior, scene, restored_metadata(header, problem), remarks);
     return scene;
   }
 
   /// The input's type and pixel size, as far as they describe the restoration too.
-  io::Metadata restored_metadata(io::Metadata like, const Geometry& geometry) const {
+  io::Metadata restored_metadata(io::Metadata like, const Problem& problem) const {
+    const Geometry& geometry = problem.geometry;
     like.frames = 1, like.rgb = geometry.channels == 3 && (like.rgb || geometry.grey_is_known);
-    if (!geometry.same_units) like.type = io::SampleType::float32;
+    if (!geometry.same_units && !problem.inputs_share_files) like.type = io::SampleType::float32;
     if (like.pixel_size && !simulate)
       like.pixel_size->x /= static_cast<double>(geometry.factor),
           like.pixel_size->y /= static_cast<double>(geometry.factor);
@@ -63,12 +112,33 @@ struct PosteriorCommand {
 
   void run() const {
     const AnyModel model = engine(backend).load(model_path);
+    const Problem& problem = model.config.problem;
+    const io::ChannelChoice clean{problem.picked_channels, problem.geometry.channels};
+    // A simulated measurement with the image's channels lies in the same ones of a file.
+    const bool like_clean = simulate || (problem.geometry.same_units && !problem.geometry.grey_is_known);
+    Files files{io::Catalog(
+        io::list_files(input, io::Split::test),
+        like_clean ? clean
+                   : io::ChannelChoice{problem.picked_input_channels, problem.geometry.measured_channels})};
+    const bool all = !index && !count && io::is_image_folder(input, files.measurements.files());
+    const Index first = index.value_or(0), images = all ? files.measurements.size() : count.value_or(1);
+    files.measurements.entry(first + images - 1);
+    if (!truth_path.empty()) files.truths.emplace(truth_path, files.measurements, clean, images == 1);
+    if (!own.restorations.empty())
+      files.subspace.emplace_back(own.restorations, files.measurements,
+                                  io::ChannelChoice{.count = clean.count}, images == 1);
+    for (const std::string& path : own.directions)
+      files.subspace.emplace_back(path, files.measurements, io::ChannelChoice{}, images == 1);
+
     const Path page = Path(out) / "explorer.html";
-    if (count > 1) io::read_image(input, index + count - 1), claim_output(page, results.overwrite);
-    std::vector<report::Scene> scenes;
-    scenes.reserve(count);
-    for (Index i = 0; i < count; ++i) scenes.push_back(explore(model, index + i));
-    if (count > 1) report::write_explorer(page, scenes);
+    if (images > 1) claim_output(page, results.overwrite);
+    std::vector<report::Scene> gallery;
+    for (Index image = first; image < first + images; ++image) {
+      report::Scene scene =
+          explore(model, files, image, images == 1 ? Path(out) : Path(out) / std::to_string(image));
+      if (gallery.size() < largest_gallery) gallery.push_back(std::move(scene));
+    }
+    if (images > 1) report::write_explorer(page, gallery);
     warn_of_uncalibrated(model.config.calibration);
     std::cout << "Open " << page.string() << " to explore.\n";
   }
@@ -87,12 +157,18 @@ void add_posterior(CLI::App& app) {
       ->required();
   sub.add_option("--out", c->out, "A folder for the arrays, the summary, the figure and the explorer page")
       ->required();
-  sub.add_option("--index", c->index, "Which image of a stack or folder, from 0")
-      ->check(CLI::Range(0, 1 << 30))
-      ->capture_default_str();
+  sub.add_option("--index", c->index,
+                 "Which image, from 0. Default: the first of a stack, and all of a folder")
+      ->check(CLI::Range(0, 1 << 30));
+  sub.add_option("--region", c->region,
+                 "TOP,LEFT: the corner of the patch to take from a larger image. Default: the centre")
+      ->delimiter(',')
+      ->expected(2)
+      ->check(CLI::Range(0, 1 << 30));
+  c->own.add_to(sub);
   sub.add_option("--count", c->count,
                  "Take this many images from there on, each into a subfolder, and make a gallery")
-      ->check(CLI::Range(1, 1000));
+      ->check(CLI::Range(1, 1 << 30));
   auto* simulate = sub.add_flag("--simulate", c->simulate,
                                 "The image is clean: degrade it as in training, and mark it as the truth");
   sub.add_option("--truth", c->truth_path, "The clean image, to mark on the map")->excludes(simulate);

@@ -12,7 +12,7 @@ namespace command {
 /// The options that describe a degradation, and their defaults for given images.
 class TaskOptions {
  public:
-  std::string name, inputs;
+  std::string name;
 
   void add_to(CLI::App& app) {
     app.add_option("--task", name, "What the measurements lack")
@@ -22,7 +22,8 @@ class TaskOptions {
       owners_.emplace_back(task, option->group("Options of one task"));
       return option;
     };
-    only_for("paired", app.add_option("--inputs", inputs, "paired: the measurements of the clean images"));
+    for (const char* option : {"--inputs", "--input-channels"})
+      owners_.emplace_back("paired", app.get_option(option));
     auto* hole =
         only_for("inpaint", app.add_option("--hole", hole_,
                                            "inpaint: TOP,LEFT,HEIGHT,WIDTH in pixels. Default: the top 20 "
@@ -45,33 +46,41 @@ class TaskOptions {
         ->capture_default_str();
   }
 
-  void validate() const {
+  void validate(bool has_measurements) const {
     for (const auto& [task, option] : owners_)
       if (task != name && option->count() > 0)
         throw UsageError(text(option->get_name(), " belongs to --task ", task, ", not to ", name));
-    if (name == "paired" && inputs.empty())
-      throw UsageError("--task paired needs --inputs, the measurements of the clean images");
+    if (name == "paired" && !has_measurements)
+      throw UsageError(
+          "--task paired needs --inputs, the measurements of the clean images, or --input-channels");
+  }
+
+  /// What a patch's side must be a multiple of.
+  Index factor(const Sources& sources) const {
+    if (sources.inputs)
+      return std::max<Index>(1, sources.clean->entry(0).height / sources.inputs->entry(0).height);
+    return name == "upscale" ? factor_ : 1;
   }
 
   /// Says on standard error what it chose.
-  Task task_for(const Images& images) const {
-    if (name == "inpaint") return {inpaint(images)};
-    if (name == "denoise") return {denoise(images)};
+  Task task_for(const Corpus& corpus) const {
+    if (name == "inpaint") return {inpaint(corpus.geometry())};
+    if (name == "denoise") return {denoise(corpus)};
     if (name == "colorize") return {Colorize{}};
     return {Upscale{factor_}};
   }
 
  private:
-  static bool digit_sized(const Images& images) { return extent(images, 2) == 28 && extent(images, 3) == 28; }
+  static bool digit_sized(const Geometry& images) { return images.height == 28 && images.width == 28; }
 
-  Inpaint inpaint(const Images& images) const {
+  Inpaint inpaint(const Geometry& images) const {
     if (!mask_.empty()) {
       Inpaint task{io::read_mask(mask_)};
       std::cerr << "The hole is the mask's " << std::ranges::count(task.hole.storage(), true)
                 << " bright pixels, of " << task.hole.size() << ".\n";
       return task;
     }
-    const Index rows = extent(images, 2), cols = extent(images, 3);
+    const Index rows = images.height, cols = images.width;
     // The paper's mask over the eyes of a 256×256 face, scaled.
     const std::vector<Index> eyes{rows * 80 / 256, cols * 40 / 256, ceil_div(rows * 70, 256),
                                   ceil_div(cols * 175, 256)};
@@ -84,10 +93,11 @@ class TaskOptions {
     return task;
   }
 
-  Denoise denoise(const Images& images) const {
+  Denoise denoise(const Corpus& corpus) const {
+    const Geometry& images = corpus.geometry();
     Denoise task{noise_.value_or(0), gain_};
     if (!noise_ && gain_ == 0) {
-      const Survey survey = Survey::of(images, "clean images");
+      const Survey& survey = corpus.survey();
       task.sigma = digit_sized(images) ? survey.high - survey.low : survey.deviation / 2;
       if (digit_sized(images)) task.clip = {survey.low, survey.high};
     }

@@ -1,4 +1,4 @@
-"""Compares U-Net-S, cEBM-S and both losses with the PyTorch peer, in values and gradients.
+"""Compares the paper's networks and both losses with PyTorch, in values and gradients.
 
 Usage: check.py PEER_FOLDER ORACLE_VALUES_PROGRAM MODEL_FILE
 """
@@ -17,7 +17,8 @@ from safetensors.torch import load_file
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, sys.argv[1])
-nets = importlib.import_module("nets")
+sys.path.insert(0, str(Path(__file__).parents[2] / "benchmarks"))
+nets, large = importlib.import_module("nets"), importlib.import_module("large_nets")
 torch.set_default_dtype(torch.float64)
 torch.Tensor.float = torch.Tensor.double  # The peer casts its energies to single precision.
 
@@ -117,6 +118,27 @@ def check_energy():
     check_gradients(layers, [extractor, head], loss)
 
 
+def check_large(name, net):
+    def ours_as(theirs, prefix=""):
+        path, kind = theirs.removeprefix("net.").rsplit(".", 1)
+        kind = {"weight": "gain", "bias": "shift"}[kind] if path.endswith("norm") else kind
+        tensor = in_torch_layout(ours[f"{prefix}{name}.{path}.{kind}"])
+        # Our channels run through the cell first, and PyTorch's pixel shuffle through the channel.
+        return tensor.unflatten(0, (4, -1)).transpose(0, 1).flatten(0, 1) if "enlarge" in path else tensor
+
+    net.load_state_dict({key: ours_as(key) for key in net.state_dict()})
+    assert len(net.state_dict()) == sum(key.startswith(name + ".") for key in ours)
+    output = net(images("large.images"))
+    output.square().mean().backward()
+    compare(name, images("output." + name) if output.ndim == 4 else ours["output." + name], output)
+    for key, parameter in net.named_parameters():
+        compare(f"gradient of {name}.{key}", ours_as(key, "gradient."), parameter.grad)
+
+
+def narrow(widths):
+    return [width // 4 for width in widths]
+
+
 def check_model_file():
     with safe_open(sys.argv[3], "pt") as model:
         config = json.loads(model.metadata()["config"])
@@ -126,6 +148,9 @@ def check_model_file():
 
 check_directions()
 check_energy()
+check_large("unet_m", large.UNet(5, 2, narrow(large.UNET_M)))
+check_large("unet_l", large.AfterEdsr(large.Edsr(16, 2, 2), large.UNet(5, 2, narrow(large.UNET_L))))
+check_large("cebm_l", large.Encoder(5, 7, narrow(large.CEBM_L)))
 check_model_file()
 failed = [name for name, passed in results.items() if not passed]
 for name in failed:

@@ -1,5 +1,7 @@
 // Writes weights, inputs, random draws, outputs and gradients of the paper's networks, for check.py.
 #include "ppde/cpu.hpp"
+#include "ppde/nn/edsr.hpp"
+#include "ppde/nn/large.hpp"
 #include "ppde/nn/resnet.hpp"
 #include "ppde/nn/unet.hpp"
 #include "ppde/posterior/conditional_density.hpp"
@@ -58,6 +60,7 @@ void energy(Archive& archive) {
   Tape<B> tape;
   const Var<B> features = net.extractor(tape.constant(images)), loss = net.head.loss(features, v, key);
   tape.backward(loss);
+  net.parameters().apply_rules();
   put_parameters(archive, "cebm.", net.parameters());
   archive.put("mcd.images", images), archive.put("mcd.v", v);
   archive.put("mcd.features", features.value()), archive.put("mcd.loss", loss.value());
@@ -73,6 +76,21 @@ void energy(Archive& archive) {
   }
 }
 
+/// Narrow, but with all the levels of the real one.
+template <class Net, class Out>
+void large(Archive& archive, const std::string& name, nn::Size size, const Out& out) {
+  nn::Planes in = nn::Planes::all(128, 64, 5);
+  in.enlarged = 3, in.factor = 4, size.width = 16, size.blocks = 2;
+  const nn::Network<B, Net> net(in, out, size);
+  randomise(net.parameters());
+  const auto images = normal<B>({2, 128, 64, 5}, Key(8));
+  Tape<B> tape;
+  const Var<B> output = net(tape.constant(images));
+  tape.backward(mean(square(output)));
+  put_parameters(archive, name + '.', net.parameters());
+  archive.put("large.images", images), archive.put("output." + name, output.value());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -80,5 +98,8 @@ int main(int argc, char** argv) {
   Archive archive{"oracle"};
   directions(archive);
   energy(archive);
+  large<nn::LargeUNet<B>>(archive, "unet_m", nn::unet_m_size, nn::Planes::all(128, 64, 2));
+  large<nn::AfterEdsr<B, nn::LargeUNet<B>>>(archive, "unet_l", nn::unet_l_size, nn::Planes::all(128, 64, 2));
+  large<nn::LargeEncoder<B>>(archive, "cebm_l", nn::encoder_l_size, Index{7});
   archive.save(argv[1]);
 }

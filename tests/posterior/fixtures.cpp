@@ -35,15 +35,14 @@ TEST_CASE("a checkpoint of format 1 resumes from where it stood") {
   std::filesystem::copy_file(fixture("checkpoint-v1.safetensors"), scratch / "checkpoint");
   const Json stored = Archive::load(scratch / "checkpoint").description;
   std::string first_stage;
-  const Fast model =
-      Fast::train(sixteenths(), Denoise{0.25},
-                  {.adjust = [&](Recipe& recipe) { stored.at("identity").at("recipe").get_to(recipe); },
-                   .supervision = {.observer =
-                                       [&](const train::Progress& now) {
-                                         first_stage = first_stage.empty() ? now.stage : first_stage;
-                                       },
-                                   .checkpoint = scratch / "checkpoint",
-                                   .resume = true}});
+  const Fast model = Fast::train(sixteenths(), Denoise{0.25},
+                                 {.supervision = {.observer =
+                                                      [&](const train::Progress& now) {
+                                                        first_stage =
+                                                            first_stage.empty() ? now.stage : first_stage;
+                                                      },
+                                                  .checkpoint = scratch / "checkpoint",
+                                                  .resume = true}});
   CHECK(first_stage == "directions");
   CHECK(Json(model.config().history.at("restorer")) == stored.at("stages").at("restorer").at("history"));
 }

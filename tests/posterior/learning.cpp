@@ -69,8 +69,8 @@ TEST_CASE("contours hold on a data set small enough to memorise") {
 
 TEST_CASE("lightly noisy images too large for a dense network get a convolutional one") {
   const Images images = two_patterns(30, 1, 20, 20);
-  CHECK(Fast::train(images, Denoise{0.02}, brief(1)).config().recipe.restorer.size.convolutional);
-  CHECK_FALSE(Fast::train(images, Denoise{1}, brief(1)).config().recipe.restorer.size.convolutional);
+  CHECK(Fast::train(images, Denoise{0.02}, brief(1)).config().recipe.restorer.size.design == "lean");
+  CHECK(Fast::train(images, Upscale{2}, brief(1)).config().recipe.restorer.size.design == "dense");
 }
 
 TEST_CASE("colourisation keeps the grey that it was given") {
@@ -87,7 +87,7 @@ TEST_CASE("colourisation keeps the grey that it was given") {
 TEST_CASE("odd sizes are padded inside, and the directions are orthonormal after cropping") {
   const Images images = two_patterns(24, 2, 33, 47);
   const Fast model = Fast::train(images, Denoise{0.2}, brief(4));
-  REQUIRE(model.config().recipe.restorer.size.convolutional);
+  REQUIRE(model.config().recipe.restorer.size.design == "lean");
   const Posterior posterior = model.posterior(model.measure(image_at(images, 0)));
   CHECK(shape_of(posterior.directions()) == Shape{2, 2, 33, 47});
   check_orthonormal(posterior.directions());

@@ -113,3 +113,47 @@ TEST_CASE("conformal calibration mends overconfident contours") {
   }
   CHECK(Calibration{.ranks = {0.1, 0.2, 0.3}}.mass_for(0.98) == 0.98);
 }
+
+TEST_CASE("every head can be trained on one stored subspace") {
+  const Scratch scratch;
+  const Images images = two_patterns(300, 1, 4, 5);
+  const Fast first = Fast::train(images, Denoise{0.5}, brief(40));
+  first.save(scratch / "first");
+  const Evaluation before = first.evaluate(images);
+  TrainOptions options{.subspace_from = scratch / "first"};
+  for (const std::string head : {"mixture", "mcd", "gaussian", "nppc"}) {
+    options.adjust = [&](Recipe& recipe) {
+      recipe.density.plan.steps = 10, FastPreset::use_head(recipe, head);
+    };
+    Fast::train(images, Denoise{0.5}, options).save(scratch / head);
+    const Evaluation after = Fast::load(scratch / head).evaluate(images);
+    CHECK_THAT(after.residual().mean, WithinRel(before.residual().mean, 1e-9));
+    CHECK(after.nll().mean != before.nll().mean);
+    if (head == "nppc") CHECK_THAT(after.nll().mean, WithinAbs(before.gaussian_nll().mean, 0.01));
+  }
+  options.seed = 1;
+  CHECK_THROWS_WITH(Fast::train(images, Denoise{0.5}, options), mentions("was not trained with this data"));
+}
+
+TEST_CASE("every row of Table S2 trains, narrowed, and is the default for its kind of task") {
+  const Images images = two_patterns(12, 3, 36, 36), small = two_patterns(12, 1, 36, 36);
+  TrainOptions options;
+  options.adjust = [](Recipe& recipe) {
+    for (StageRecipe* stage : {&recipe.restorer, &recipe.directions, &recipe.density})
+      stage->size.width = 8, stage->plan.steps = 1, stage->plan.batch = 2;
+  };
+  const auto designs = [&](const Dataset<Single>& data) {
+    const auto model = PaperModel<Single>::train(data, options);
+    CHECK(std::isfinite(model.config().history.at("density").back().validation));
+    const Recipe& recipe = model.config().recipe;
+    return text(recipe.restorer.size.design, recipe.restorer.size.depth, ' ', recipe.directions.size.design,
+                ' ', recipe.directions.plan.schedule.rate);
+  };
+  CHECK(designs({images, Inpaint::rectangle(images, 3, 3, 9, 9)}) == "large6 large 1e-05");
+  CHECK(designs({images, Colorize{}}) == "large6 large 3e-05");
+  CHECK(designs({images, Upscale{6}}) == "edsr1 edsr+large 1e-05");
+  CHECK(designs({Corpus({.clean = images, .patch = 34}), Colorize{}}) == "large5 large 1e-05");
+  CHECK(designs({images, small}) == "large5 large 0.0001");
+  options.row = "celeba-upscaling";
+  CHECK_THROWS_WITH(designs({images, Colorize{}}), mentions("smaller than its image"));
+}

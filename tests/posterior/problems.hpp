@@ -27,7 +27,7 @@ inline ppde::Inpaint all_but_the_top_row(const ppde::Images& images) {
 inline ppde::TrainOptions brief(ppde::Index steps, ppde::Index dims = 2) {
   return {.dims = dims, .adjust = [steps](ppde::Recipe& recipe) {
             for (ppde::StageRecipe* stage : {&recipe.restorer, &recipe.directions, &recipe.density}) {
-              stage->size.width = stage->size.convolutional ? 8 : 32, stage->size.depth = 2,
+              stage->size.width = stage->size.design == "dense" ? 32 : 8, stage->size.depth = 2,
               stage->size.blocks = 1;
               stage->plan.steps = steps, stage->plan.checks = 2,
               stage->plan.batch = std::min<ppde::Index>(stage->plan.batch, 64);

@@ -4,6 +4,7 @@
 #include "ppde/optim/adam.hpp"
 #include "ppde/posterior/heads/mixture.hpp"
 #include "ppde/tensor/bicubic.hpp"
+#include "ppde/tensor/warp.hpp"
 #include "support/op_cases.hpp"
 #include "teams/outcomes.hpp"
 
@@ -58,6 +59,7 @@ class Workloads {
     // A mean that dwarfs the spread takes the row norm's second reduction.
     const Var style = drawn({50});
     keep("row norm off centre", row_norm(Var(affine(drawn({3, 50}), 1, 10)), style, style).value());
+    keep("warp", ppde::random_warp(drawn({6, 9, 11, 2}), 0.7, 0.2, Key(4)));
     keep("convolution of an unaligned view",
          convolve(Var(drawn({3, 5, 7, 3}).rows(1, 2)), Var(drawn({3, 3, 3, 8}))).value());
   }
@@ -78,7 +80,9 @@ class Workloads {
   }
 
   void adam() {
-    ppde::optim::Adam<B> adam{drawn({2100}), ppde::zeros<B>({2100}), {.weight_decay = 0.1, .decayed = 1100}};
+    ppde::optim::Adam<B> adam{drawn({2100}),
+                              ppde::zeros<B>({2100}),
+                              {.weight_decay = 0.1, .decayed = 1100, .orthogonal = {{100, 30, 17}}}};
     for (int step = 0; step < 3; ++step) {
       map_into(adam.gradients, ppde::fn::Add{}, adam.gradients, ppde::normal<B>({2100}, Key(step)));
       adam.step(0.1);

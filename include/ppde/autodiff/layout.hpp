@@ -36,7 +36,8 @@ Var<B> swap_middle(const Var<B>& x) {
 template <Backend B>
 Var<B> fold_cells(const Var<B>& x, Index side) {
   if (side == 1) return x;
-  const Index n = x.extent(0), height = x.extent(1) / side, width = x.extent(2) / side, run = side * x.extent(3);
+  const Index n = x.extent(0), height = x.extent(1) / side, width = x.extent(2) / side,
+              run = side * x.extent(3);
   return reshape(swap_middle(reshape(x, {n * height, side, width, run})), {n, height, width, side * run});
 }
 

@@ -40,8 +40,9 @@ inline Image image_at(const Images& images, Index index) {
 }
 
 inline Image crop(const Image& image, Index top, Index left, Index height, Index width) {
-  require(top >= 0 && left >= 0 && height <= extent(image, 1) - top && width <= extent(image, 2) - left, "a region of ",
-          height, "×", width, " at row ", top, ", column ", left, " does not fit into an image of ", extent(image, 1), "×", extent(image, 2));
+  require(top >= 0 && left >= 0 && height <= extent(image, 1) - top && width <= extent(image, 2) - left,
+          "a region of ", height, "×", width, " at row ", top, ", column ", left,
+          " does not fit into an image of ", extent(image, 1), "×", extent(image, 2));
   auto region = make_array<Image>(extent(image, 0), height, width);
   for (Index c = 0; c < extent(image, 0); ++c)
     for (Index y = 0; y < height; ++y) std::copy_n(&image(c, top + y, left), width, &region(c, y, 0));

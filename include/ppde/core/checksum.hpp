@@ -30,11 +30,15 @@ class Checksum {
   std::uint64_t value() const { return Key((size_ % 8 == 0 ? state_ : mixed(partial_)) + size_).bits(0); }
 
  private:
-  std::uint64_t mixed(std::uint64_t word) const { return std::rotl((state_ ^ word) * 0x9e3779b97f4a7c15, 29); }
+  std::uint64_t mixed(std::uint64_t word) const {
+    return std::rotl((state_ ^ word) * 0x9e3779b97f4a7c15, 29);
+  }
 
   std::uint64_t state_, partial_ = 0, size_ = 0;
 };
 
-inline std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0) { return Checksum(seed).add(bytes).value(); }
+inline std::uint64_t checksum(std::string_view bytes, std::uint64_t seed = 0) {
+  return Checksum(seed).add(bytes).value();
+}
 
 }  // namespace ppde

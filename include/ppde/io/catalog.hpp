@@ -9,22 +9,29 @@
 
 namespace ppde::io {
 
+inline constexpr Index max_images = Index{1} << 27;
+
 /// Which of a file's channels to take.
 struct ChannelChoice {
   std::vector<Index> picked{};  ///< From 0, in this order; empty for all.
-  /// How many there must be, or 0 for as the files have. Grey is repeated as RGB, and RGB without colour is grey.
+  /// How many there must be, or 0 for as the files have. Grey is repeated as RGB, and RGB without colour is
+  /// grey.
   Index count = 0;
 };
 
 /// The images of some files, known from their headers and decoded one at a time. Threads take turns.
 class Catalog {
  public:
-  Catalog(std::vector<Path> files, const ChannelChoice& choice) : files_(std::move(files)), picked_(choice.picked) {
+  Catalog(std::vector<Path> files, const ChannelChoice& choice = {})
+      : files_(std::move(files)), picked_(choice.picked) {
     require(!files_.empty(), "there are no files to read");
     for (const Path& file : files_) {
-      headers_.push_back(open_file(file)->header());
+      open_ = open_file(file), ++open_number_;
+      headers_.push_back(open_->header());
       starts_.push_back(starts_.back() + headers_.back().count);
     }
+    require(size() <= max_images, files_.front(), " and the files beside it declare ", size(),
+            " images, and the limit is ", max_images);
     channels_ = choice.count > 0 ? choice.count : common_channels();
   }
 
@@ -32,18 +39,30 @@ class Catalog {
   Index channels() const { return channels_; }
   const std::vector<Index>& picked() const { return picked_; }
   const std::vector<Header>& headers() const { return headers_; }
-  const Path& file(Index number) const { return files_[number]; }
+  const std::vector<Path>& files() const { return files_; }
+  const Path& file_of(Index image) const { return files_[entry(image).file]; }
+
+  /// The first file's header, with the count and the channels of all.
+  Header joint_header() const {
+    Header joint = headers_.front();
+    joint.count = size(), joint.channels = channels_;
+    joint.rgb = channels_ == 3 && std::ranges::any_of(headers_, &Header::rgb);
+    if (files_.size() > 1) joint.frames = 1;
+    return joint;
+  }
 
   ImageSet::Entry entry(Index image) const {
     if (image < 0 || image >= size())
-      fail(files_.size() == 1 ? files_[0] : files_[0].parent_path(), " has no image ", image, ": the index must lie in 0 to ", size() - 1);
+      fail(files_.size() == 1 ? files_[0] : files_[0].parent_path(), " has no image ", image,
+           ": the index must lie in 0 to ", size() - 1);
     const Index number = std::ranges::upper_bound(starts_, image) - starts_.begin() - 1;
     return {headers_[number].height, headers_[number].width, number};
   }
 
   std::string name(Index image) const {
     const Index number = entry(image).file;
-    return headers_[number].count == 1 ? text(files_[number]) : text("image ", image - starts_[number], " of ", files_[number]);
+    return headers_[number].count == 1 ? text(files_[number])
+                                       : text("image ", image - starts_[number], " of ", files_[number]);
   }
 
   /// Writes one image to `out` as (channels, height, width).
@@ -56,9 +75,16 @@ class Catalog {
     const bool grey_and_rgb = header.channels * channels_ == 3;
     std::vector<float> stored(picks || grey_and_rgb ? header.image_values() : 0);
     if (!stored.empty()) decode(image, stored.data());
-    require(picks || (grey_and_rgb && (header.channels == 1 || detail::is_grey(stored.data(), pixels))), files_[number], " has ",
-            header.channels, " channel(s), but ", channels_, " are needed");
-    for (Index c = 0; c < channels_; ++c) std::copy_n(stored.data() + (picks ? picked_.at(c) : 0) * pixels, pixels, out + c * pixels);
+    require(picks || (grey_and_rgb && (header.channels == 1 || detail::is_grey(stored.data(), pixels))),
+            files_[number], " has ", header.channels, " channel(s), but ", channels_, " are needed");
+    for (Index c = 0; c < channels_; ++c)
+      std::copy_n(stored.data() + (picks ? picked_.at(c) : 0) * pixels, pixels, out + c * pixels);
+  }
+
+  Image read(Index image) const {
+    auto pixels = make_array<Image>(channels_, entry(image).height, entry(image).width);
+    read(image, pixels.data());
+    return pixels;
   }
 
  private:
@@ -67,11 +93,13 @@ class Catalog {
     const auto [fewest, most] = std::ranges::minmax_element(headers_, {}, &Header::channels);
     const auto file_of = [&](auto header) -> const Path& { return files_[header - headers_.begin()]; };
     for (const Index channel : picked_)
-      require(channel >= 0 && channel < fewest->channels, file_of(fewest), " has no channel ", channel, ": they are numbered 0 to ", fewest->channels - 1);
+      require(channel >= 0 && channel < fewest->channels, file_of(fewest), " has no channel ", channel,
+              ": they are numbered 0 to ", fewest->channels - 1);
     if (!picked_.empty()) return std::ssize(picked_);
     if (fewest->channels == most->channels) return most->channels;
-    require(fewest->channels * most->channels == 3, file_of(fewest), " has ", fewest->channels, " channel(s), but ", file_of(most), " has ",
-            most->channels, ": give images with the same channels");
+    require(fewest->channels * most->channels == 3, file_of(fewest), " has ", fewest->channels,
+            " channel(s), but ", file_of(most), " has ", most->channels,
+            ": give images with the same channels");
     std::vector<float> colours;
     for (Index image = 0; image < size(); ++image)
       if (const Header& header = headers_[entry(image).file]; header.channels == 3) {
@@ -91,7 +119,8 @@ class Catalog {
     if (number != open_number_ || (values_read_ > most_mapped && header.format != "IDX")) {
       open_number_ = -1, values_read_ = 0, open_ = open_file(files_[number]);
       const Header& now = open_->header();
-      require(now.count == header.count && now.channels == header.channels && now.height == header.height && now.width == header.width,
+      require(now.count == header.count && now.channels == header.channels && now.height == header.height &&
+                  now.width == header.width,
               files_[number], " changed while it was read: try again");
       open_number_ = number;
     }

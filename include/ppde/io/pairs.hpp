@@ -24,6 +24,11 @@ inline std::map<std::string, Path> by_stem(const std::vector<Path>& files) {
 
 }  // namespace detail
 
+/// Whether `path`, whose listing this is, is a folder of images rather than one stack.
+inline bool is_image_folder(const Path& path, const std::vector<Path>& listing) {
+  return detail::is_folder(path) && !detail::is_mnist_images(listing.front());
+}
+
 /// The files of two listings, matched by their names without extensions, in the order of the first.
 inline std::pair<std::vector<Path>, std::vector<Path>> pair_files(const std::vector<Path>& clean,
                                                                   const std::vector<Path>& inputs) {
@@ -55,25 +60,34 @@ inline std::pair<std::vector<Path>, std::vector<Path>> pair_files(const std::vec
   return {clean, ordered};
 }
 
-/// Clean images and their measurements. Folders of images pair by stem; a stack or an array pairs by index.
-inline std::pair<Stack, Stack> read_pairs(const Path& clean, const Path& inputs, Split split = Split::train) {
-  auto files = std::pair(list_files(clean, split), list_files(inputs, split));
+/// The files of `other` that belong to those that `list_files(first)` gives. Folders of images pair by stem;
+/// a stack or an array pairs by index.
+inline std::vector<Path> partner_files(const Path& first, const Path& other, Split split = Split::train) {
+  const std::vector<Path> own = list_files(first, split);
+  std::vector<Path> partners = list_files(other, split);
   const auto require_equal = [](const Path& a, Index in_a, const Path& b, Index in_b) {
     require(in_a == in_b, a, " holds ", in_a, " images but ", b, " holds ", in_b,
-            ": each image needs one measurement");
+            ": each image needs one partner");
   };
-  const auto is_image_folder = [](const Path& path, const std::vector<Path>& listing) {
-    return detail::is_folder(path) && !detail::is_mnist_images(listing.front());
+  const auto count = [](std::span<const Path> files) {
+    Index total = 0;
+    for (const Path& file : files) total += open_file(file)->header().count;
+    return total;
   };
-  if (is_image_folder(clean, files.first) && is_image_folder(inputs, files.second)) {
-    files = pair_files(files.first, files.second);
-    for (std::size_t i = 0; i < files.first.size(); ++i)
-      require_equal(files.first[i], open_file(files.first[i])->header().count, files.second[i],
-                    open_file(files.second[i])->header().count);
+  if (is_image_folder(first, own) && is_image_folder(other, partners)) {
+    partners = pair_files(own, partners).second;
+    for (std::size_t i = 0; i < own.size(); ++i)
+      require_equal(own[i], count({&own[i], 1}), partners[i], count({&partners[i], 1}));
+  } else {
+    require_equal(first, count(own), other, count(partners));
   }
-  std::pair stacks(read_files(files.first), read_files(files.second));
-  require_equal(clean, extent(stacks.first.pixels, 0), inputs, extent(stacks.second.pixels, 0));
-  return stacks;
+  return partners;
+}
+
+/// Clean images and their measurements.
+inline std::pair<Stack, Stack> read_pairs(const Path& clean, const Path& inputs, Split split = Split::train) {
+  const std::vector<Path> partners = partner_files(clean, inputs, split);
+  return {read_images(clean, split), read_files(partners)};
 }
 
 }  // namespace ppde::io

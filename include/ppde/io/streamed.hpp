@@ -5,8 +5,7 @@
 #include <thread>
 #include <unordered_map>
 
-#include "ppde/io/catalog.hpp"
-#include "ppde/io/listing.hpp"
+#include "ppde/io/pairs.hpp"
 
 namespace ppde::io {
 
@@ -15,10 +14,12 @@ inline constexpr Index default_cache_bytes = Index{256} << 20;
 /// Images that stay on the disk. It keeps those used last, and a thread decodes ahead those that come next.
 class StreamedImages : public ImageSet {
  public:
-  explicit StreamedImages(std::vector<Path> files, const ChannelChoice& choice = {}, Index cache_bytes = default_cache_bytes)
+  explicit StreamedImages(std::vector<Path> files, const ChannelChoice& choice = {},
+                          Index cache_bytes = default_cache_bytes)
       : catalog_(std::move(files), choice), room_(cache_bytes) {
     // A gzipped IDX file can only be read from its start.
-    if (std::ranges::count(catalog_.headers(), "IDX", &Header::format) > 0) room_ = max_stack_values * Index{sizeof(float)};
+    if (std::ranges::count(catalog_.headers(), "IDX", &Header::format) > 0)
+      room_ = max_stack_values * Index{sizeof(float)};
   }
   ~StreamedImages() override {
     if (!reader_.joinable()) return;
@@ -95,7 +96,8 @@ class StreamedImages : public ImageSet {
       lock.unlock();
       try {
         pixels(image);
-      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the step that needs it meets the same error
+      } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the step that needs it meets the
+                                         // same error
       }
       lock.lock();
     }
@@ -114,8 +116,15 @@ class StreamedImages : public ImageSet {
 };
 
 /// Takes what `read_images` takes, in any sizes and amounts.
-inline ImageSource open_images(const Path& file_or_folder, Split split = Split::train, const ChannelChoice& choice = {}) {
+inline ImageSource open_images(const Path& file_or_folder, Split split = Split::train,
+                               const ChannelChoice& choice = {}) {
   return std::make_shared<StreamedImages>(list_files(file_or_folder, split), choice);
+}
+
+/// The same for `other`, in the order that pairs it with `open_images(first)`.
+inline ImageSource open_partners(const Path& first, const Path& other, Split split = Split::train,
+                                 const ChannelChoice& choice = {}) {
+  return std::make_shared<StreamedImages>(partner_files(first, other, split), choice);
 }
 
 }  // namespace ppde::io

@@ -24,7 +24,8 @@ struct Adaptation {
 
 /// By how much each group's chains fall short of the target acceptance, in sum. `group` gives each chain's.
 template <Backend B>
-Tensor<B> shortfall(Index groups, const Indices<B>& group, const Tensor<B>& acceptance, Adaptation rule = {}) {
+Tensor<B> shortfall(Index groups, const Indices<B>& group, const Tensor<B>& acceptance,
+                    Adaptation rule = {}) {
   using T = typename B::Scalar;
   const Index chains = group.size();
   require(acceptance.size() == chains, "adapt: ", chains, " chains but acceptances ", acceptance.shape());
@@ -51,14 +52,17 @@ void adapt(const Tensor<B>& step_sizes, const Tensor<B>& shortfalls, Adaptation 
   T* sizes = step_sizes.data();
   for_stretches<B>(step_sizes.size(), [=] PPDE_KERNEL(typename B::Team team, Index first, Index count) {
     team.each_index(count, [&](Index i) {
-      const double size = sizes[first + i] * (lack[first + i] < 0 ? rule.factor : lack[first + i] > 0 ? 1 / rule.factor : 1);
+      const double size = sizes[first + i] * (lack[first + i] < 0   ? rule.factor
+                                              : lack[first + i] > 0 ? 1 / rule.factor
+                                                                    : 1);
       sizes[first + i] = static_cast<T>(math::min(math::max(size, rule.smallest), rule.largest));
     });
   });
 }
 
 template <Backend B>
-void adapt(const Tensor<B>& step_sizes, const Indices<B>& group, const Tensor<B>& acceptance, Adaptation rule = {}) {
+void adapt(const Tensor<B>& step_sizes, const Indices<B>& group, const Tensor<B>& acceptance,
+           Adaptation rule = {}) {
   adapt(step_sizes, shortfall(step_sizes.size(), group, acceptance, rule), rule);
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <vector>
 
 #include "ppde/nn/blocks.hpp"

@@ -14,14 +14,19 @@ class Edsr {
   static std::string design() { return "edsr"; }
 
   Edsr(const Scope<B>& scope, const Planes& in, const Planes& out, const Size& size)
-      : stem_(scope / "stem", channels(in), size.width), join_(scope / "join", size.width, size.width),
-        head_(scope / "head", size.width, out.channel_count()), channels_(channels(in)), factor_(in.factor) {
+      : stem_(scope / "stem", channels(in), size.width),
+        join_(scope / "join", size.width, size.width),
+        head_(scope / "head", size.width, out.channel_count()),
+        channels_(channels(in)),
+        factor_(in.factor) {
     for (Index i = 0; i < size.blocks; ++i)
-      blocks_.push_back({{scope / "block" / i / 0, size.width, size.width}, {scope / "block" / i / 1, size.width, size.width}});
+      blocks_.push_back({{scope / "block" / i / 0, size.width, size.width},
+                         {scope / "block" / i / 1, size.width, size.width}});
     // One enlargement for each prime factor.
     for (Index rest = factor_, side = 2; rest > 1; ++side)
       for (; rest % side == 0; rest /= side)
-        steps_.push_back({{scope / "enlarge" / std::ssize(steps_), size.width, size.width * side * side}, side});
+        steps_.push_back(
+            {{scope / "enlarge" / std::ssize(steps_), size.width, size.width * side * side}, side});
   }
 
   Var<B> operator()(const Var<B>& enlarged) const {
@@ -62,7 +67,9 @@ class AfterEdsr {
 
   template <class Out>
   AfterEdsr(const Scope<B>& scope, const Planes& in, const Out& out, const Size& size)
-      : front_(scope / "front", in, Planes::all(in.height, in.width, in.enlarged), size), net_(scope, in, out, size), measured_(in.enlarged) {}
+      : front_(scope / "front", in, Planes::all(in.height, in.width, in.enlarged), size),
+        net_(scope, in, out, size),
+        measured_(in.enlarged) {}
 
   Var<B> operator()(const Var<B>& x) const {
     const Var<B> y = slice(x, 3, 0, measured_);
@@ -74,5 +81,10 @@ class AfterEdsr {
   Net net_;
   Index measured_;
 };
+
+inline Size after_edsr(Size size) {
+  size.blocks = edsr_size.blocks, size.design = "edsr+" + size.design;
+  return size;
+}
 
 }  // namespace ppde::nn

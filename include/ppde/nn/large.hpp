@@ -18,7 +18,8 @@ class LargeBlock {
   /// Where a 256×256 image has shrunk to 16×16.
   static constexpr Index attending_level = 4;
 
-  LargeBlock(const Scope<B>& scope, Index in, Index out, bool attends) : body_({scope / 0, in, out}, {scope / 1, out, out}) {
+  LargeBlock(const Scope<B>& scope, Index in, Index out, bool attends)
+      : body_({scope / 0, in, out}, {scope / 1, out, out}) {
     if (in != out) skip_.emplace(scope / "skip", in, out, ConvOptions{.kernel = 1});
     if (attends) attention_.emplace(scope / "attention", out);
   }
@@ -51,7 +52,8 @@ struct LargeDesign {
 /// U-Net-M at `unet_m_size`, and U-Net-L at `unet_l_size`.
 template <Backend B>
 using LargeUNet = UNet<B, LargeDesign<B>>;
-inline const Size unet_m_size{.width = 64, .depth = 5, .design = "large"}, unet_l_size{.width = 64, .depth = 6, .design = "large"};
+inline const Size unet_m_size{.width = 64, .depth = 5, .design = "large"},
+    unet_l_size{.width = 64, .depth = 6, .design = "large"};
 
 /// The feature extractor of cEBM-L, at `encoder_l_size`.
 template <Backend B>
@@ -60,10 +62,12 @@ class LargeEncoder {
   static std::string design() { return "large"; }
 
   LargeEncoder(const Scope<B>& scope, const Planes& in, Index features, const Size& size)
-      : stem_(scope / "stem", in.channel_count(), size.width), out_(scope / "out", width(size, size.depth - 1), features) {
+      : stem_(scope / "stem", in.channel_count(), size.width),
+        out_(scope / "out", width(size, size.depth - 1), features) {
     for (Index level = 0; level < size.depth; ++level) {
       const Index before = width(size, std::max<Index>(level - 1, 0));
-      if (level > 0) halvings_.emplace_back(scope / "halve" / level, before, before, ConvOptions{.stride = 2});
+      if (level > 0)
+        halvings_.emplace_back(scope / "halve" / level, before, before, ConvOptions{.stride = 2});
       blocks_.emplace_back(scope / "block" / level, before, width(size, level),
                            level == LargeBlock<B>::attending_level || level + 1 == size.depth);
     }

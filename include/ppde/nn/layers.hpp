@@ -101,7 +101,8 @@ class AdaIn {
 template <Backend B>
 Var<B> global_average(const Var<B>& x) {
   const Index pixels = x.extent(1) * x.extent(2);
-  return flatten(affine(sum(reshape(x, {x.extent(0), pixels, x.extent(3)}), 1), 1 / static_cast<double>(pixels)));
+  return flatten(
+      affine(sum(reshape(x, {x.extent(0), pixels, x.extent(3)}), 1), 1 / static_cast<double>(pixels)));
 }
 
 namespace detail {

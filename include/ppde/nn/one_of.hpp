@@ -13,7 +13,8 @@ class OneOf {
   template <class Out>
   OneOf(const Scope<B>& scope, const Planes& in, const Out& out, const Size& size) {
     ((size.design == Nets::design() ? void(forward_ = Nets(scope, in, out, size)) : void()), ...);
-    if (!forward_) fail("this stage has no network \"", size.design, "\": choose one of", text(' ', Nets::design())...);
+    if (!forward_)
+      fail("this stage has no network \"", size.design, "\": choose one of", text(' ', Nets::design())...);
   }
 
   Var<B> operator()(const Var<B>& x) const { return forward_(x); }

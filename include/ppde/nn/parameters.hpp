@@ -81,7 +81,9 @@ class Parameters {
   /// Comes before the optimiser's step, and leaves it nothing to do for these parameters.
   void apply_rules() const {
     for (const Entry& entry : entries_)
-      if (entry.rule) entry.rule(entry.parameter.value, entry.parameter.gradient.value()), fill(entry.parameter.gradient.value(), 0);
+      if (entry.rule)
+        entry.rule(entry.parameter.value, entry.parameter.gradient.value()),
+            fill(entry.parameter.gradient.value(), 0);
   }
 
   const Tensor<B>& values() const { return values_; }
@@ -108,7 +110,8 @@ class Scope {
     return *this / std::to_string(position);
   }
   [[gnu::cold, gnu::noinline]] Parameter<B>* parameter(std::string_view name, const Shape& shape,
-                                                       Start start = {}, typename Parameters<B>::Rule rule = nullptr) const {
+                                                       Start start = {},
+                                                       typename Parameters<B>::Rule rule = nullptr) const {
     return parameters_->declare(text(prefix_, name), shape, start, rule);
   }
 

@@ -15,7 +15,8 @@ class ResNet {
   static std::string design() { return "resnet"; }
 
   ResNet(const Scope<B>& scope, const Planes& in, Index features, const Size& size)
-      : stem_(scope / "stem", in.channel_count() * size.fold * size.fold, size.width, {.kernel = size.fold > 1 ? 1 : 5}),
+      : stem_(scope / "stem", in.channel_count() * size.fold * size.fold, size.width,
+              {.kernel = size.fold > 1 ? 1 : 5}),
         out_(scope / "out", width(size, size.depth - 1), features),
         size_(size) {
     for (Index i = 0, channels = size.width; i < size.depth * size.blocks; ++i) {
@@ -26,7 +27,8 @@ class ResNet {
 
   Var<B> operator()(const Var<B>& images) const {
     const Index fold = size_.fold;
-    const Var<B> padded = window(images, 0, 0, round_up(images.extent(1), fold), round_up(images.extent(2), fold));
+    const Var<B> padded =
+        window(images, 0, 0, round_up(images.extent(1), fold), round_up(images.extent(2), fold));
     Var<B> x = map(fn::Relu{}, stem_(fold_cells(padded, fold)));
     for (Index i = 0; const Block& block : blocks_) {
       const bool new_level = i > 0 && i % size_.blocks == 0;

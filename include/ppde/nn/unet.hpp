@@ -20,14 +20,21 @@ class UNet {
 
   UNet(const Scope<B>& scope, const Planes& in, const Planes& out, const Size& size)
       : stem_(scope / "stem", in.channel_count() * size.fold * size.fold, size.width),
-        middle_(Design::block(scope / "middle" / 0, Design::down(size, size.depth - 1), Design::down(size, size.depth), size, size.depth),
-                Design::block(scope / "middle" / 1, Design::down(size, size.depth), Design::up(size, size.depth), size, size.depth + 1)),
-        head_(scope / "head", Design::up(size, 0), out.channel_count() * size.fold * size.fold, {.kernel = 1, .gain = Design::head_gain}),
-        fold_(size.fold), dropout_(size.dropout) {
+        middle_(Design::block(scope / "middle" / 0, Design::down(size, size.depth - 1),
+                              Design::down(size, size.depth), size, size.depth),
+                Design::block(scope / "middle" / 1, Design::down(size, size.depth),
+                              Design::up(size, size.depth), size, size.depth + 1)),
+        head_(scope / "head", Design::up(size, 0), out.channel_count() * size.fold * size.fold,
+              {.kernel = 1, .gain = Design::head_gain}),
+        fold_(size.fold),
+        dropout_(size.dropout) {
     for (Index level = 0; level < size.depth; ++level) {
       const Index width = Design::down(size, level);
-      down_.push_back(Design::block(scope / "down" / level, level == 0 ? size.width : Design::down(size, level - 1), width, size, level));
-      up_.push_back(Design::block(scope / "up" / level, Design::up(size, level + 1) + width, Design::up(size, level), size, level));
+      down_.push_back(Design::block(scope / "down" / level,
+                                    level == 0 ? size.width : Design::down(size, level - 1), width, size,
+                                    level));
+      up_.push_back(Design::block(scope / "up" / level, Design::up(size, level + 1) + width,
+                                  Design::up(size, level), size, level));
     }
   }
 
@@ -61,7 +68,9 @@ struct PlainDesign {
   static constexpr double head_gain = 1;
   using Block = ConvUnit<B, fn::LeakyRelu, 8>;
 
-  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) { return {scope, in, out}; }
+  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) {
+    return {scope, in, out};
+  }
   static Index down(const Size& size, Index level) { return size.width << std::min<Index>(level, 3); }
   static Index up(const Size& size, Index level) { return down(size, std::max<Index>(level, 1)); }
 };
@@ -73,7 +82,9 @@ struct LeanDesign {
   static constexpr double head_gain = 0.1;
   using Block = ResidualBlock<B, fn::LeakyRelu, 8>;
 
-  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) { return {scope, in, out}; }
+  static Block block(const Scope<B>& scope, Index in, Index out, const Size& /*size*/, Index /*level*/) {
+    return {scope, in, out};
+  }
   static Index down(const Size& size, Index level) { return size.width * std::min<Index>(level + 1, 4); }
   static Index up(const Size& size, Index level) { return down(size, std::max<Index>(level - 1, 0)); }
 };

@@ -42,7 +42,9 @@ struct Adam {
     step_between(options.decayed, values.size(), rate, 1);
     B::for_tasks(std::ssize(options.orthogonal), [&](Index i) {
       const Block& block = options.orthogonal[static_cast<std::size_t>(i)];
-      const auto part = [&](const Tensor<B>& all) { return all.view(block.offset, {block.rows, block.cols}); };
+      const auto part = [&](const Tensor<B>& all) {
+        return all.view(block.offset, {block.rows, block.cols});
+      };
       muon_step(part(values), part(gradients), part(mean), rate, shrink);
     });
   }
@@ -54,7 +56,8 @@ struct Adam {
     const auto size = static_cast<T>(rate * correction / (1 - std::pow(options.beta1, count)));
     const auto epsilon = static_cast<T>(options.epsilon * correction), keep = static_cast<T>(shrink);
     const auto fresh1 = static_cast<T>(1 - options.beta1), fresh2 = static_cast<T>(1 - options.beta2);
-    T *x = values.data() + first, *g = gradients.data() + first, *m = mean.data() + first, *v = square.data() + first;
+    T *x = values.data() + first, *g = gradients.data() + first, *m = mean.data() + first,
+      *v = square.data() + first;
     for_stretches<B>(last - first, [=] PPDE_KERNEL(typename B::Team team, Index i, Index length) {
       team.each(length, [&](auto at) {
         const auto gradient = at(g + i);

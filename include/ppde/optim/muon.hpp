@@ -27,7 +27,8 @@ Tensor<B> orthogonalized(const Tensor<B>& x) {
   gram = add_scaled(gram / trace, 1e-6, identity);
   constexpr int steps = 5;
   for (int i = 1; i <= steps; ++i) {
-    const Tensor<B> step = add_scaled(matmul(gram, add_scaled(affine(gram, 2.0315), -4.775, identity)), 3.4445, identity);
+    const Tensor<B> step =
+        add_scaled(matmul(gram, add_scaled(affine(gram, 2.0315), -4.775, identity)), 3.4445, identity);
     factor = matmul(factor, step);
     if (i < steps) gram = matmul(step, matmul(gram, step));
   }
@@ -37,7 +38,8 @@ Tensor<B> orthogonalized(const Tensor<B>& x) {
 /// One step along the orthogonalised Nesterov momentum of a tall matrix; it clears the gradient. The step has
 /// the size of a typical one of Adam's, so both can share a rate (Liu et al., 2025).
 template <Backend B>
-void muon_step(const Tensor<B>& value, const Tensor<B>& gradient, const Tensor<B>& momentum, double rate, double shrink) {
+void muon_step(const Tensor<B>& value, const Tensor<B>& gradient, const Tensor<B>& momentum, double rate,
+               double shrink) {
   using T = typename B::Scalar;
   const fn::AddScaled<T> remember{T(0.9)};
   map_into(momentum, remember, gradient, momentum);

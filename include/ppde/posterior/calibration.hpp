@@ -22,7 +22,7 @@ struct Score {
   double mahalanobis = 0;  ///< Σ (vₖ / σₖ)²
   double log_sigma = 0;    ///< Σ log σₖ
   double rank = 0;         ///< The mass of the smallest highest-density region that holds the truth.
-  Index group = -1;  ///< Its file, if examples share files.
+  Index group = -1;        ///< Its file, if examples share files.
 };
 
 /// Split conformal prediction over the truths' ranks on images that training never used. A contour drawn

@@ -74,7 +74,9 @@ Energy energy_of(const Head& head, const Tensor<B>& features, const Tensor<B>& s
     return to_array<Values>(result);
   };
   const auto each = (zeros<B>({dims}) + scales).to_vector();
-  return {log_density, to_array<Points>(landmarks.reshaped({landmarks.extent(1), dims})), {each.begin(), each.end()}};
+  return {log_density,
+          to_array<Points>(landmarks.reshaped({landmarks.extent(1), dims})),
+          {each.begin(), each.end()}};
 }
 
 template <Backend B, DensityHead<B> Head>

@@ -24,6 +24,7 @@ struct ModelConfig {
   Calibration calibration{};
   History history{};
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelConfig, preset, problem, recipe, reach, spread, typical_sigma, origin, calibration, history)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelConfig, preset, problem, recipe, reach, spread, typical_sigma, origin,
+                                   calibration, history)
 
 }  // namespace ppde

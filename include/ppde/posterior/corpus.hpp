@@ -39,21 +39,27 @@ inline Index suggested_patch(const ImageSet& images, Index side = 64, Index fact
 /// Sources that have been checked against each other, surveyed and cut into examples.
 class Corpus {
  public:
-  explicit Corpus(Sources sources) : sources_(std::move(sources)), geometry_(checked_geometry()), tiling_(sources_.clean, sources_.patch, depth()) {
+  explicit Corpus(Sources sources)
+      : sources_(std::move(sources)),
+        geometry_(checked_geometry()),
+        tiling_(sources_.clean, sources_.patch, depth()) {
     survey_ = measurement_survey_ = Survey::of(*sources_.clean, "clean images");
     fingerprint_ = checksum({}, survey_.fingerprint);
     if (sources_.inputs)
-      fingerprint_ = (measurement_survey_ = Survey::of(*sources_.inputs, "measurements", survey_.fingerprint)).fingerprint;
+      fingerprint_ = (measurement_survey_ = Survey::of(*sources_.inputs, "measurements", survey_.fingerprint))
+                         .fingerprint;
     if (sources_.restorations) {
       const Survey own = Survey::of(*sources_.restorations, "restorations", fingerprint_);
       const double apart = std::hypot(own.mean - survey_.mean, own.deviation - survey_.deviation);
-      require(apart < 3 * survey_.units().scale, "the restorations have a mean of ", own.mean, " and a deviation of ", own.deviation,
-              ", but the clean images ", survey_.mean, " and ", survey_.deviation, ": give both in the same units");
+      require(apart < 3 * survey_.units().scale, "the restorations have a mean of ", own.mean,
+              " and a deviation of ", own.deviation, ", but the clean images ", survey_.mean, " and ",
+              survey_.deviation, ": give both in the same units");
       fingerprint_ = own.fingerprint;
     }
     for (const ImageSource& directions : sources_.directions) {
       const Survey own = Survey::of(*directions, "directions", fingerprint_);
-      direction_size_ = std::max(direction_size_, std::hypot(own.mean, own.deviation)), fingerprint_ = own.fingerprint;
+      direction_size_ = std::max(direction_size_, std::hypot(own.mean, own.deviation)),
+      fingerprint_ = own.fingerprint;
     }
     require(sources_.directions.empty() || direction_size_ > 0, "the directions are all zero");
   }
@@ -92,12 +98,14 @@ class Corpus {
 
   void require_pairs(const ImageSet& other, const char* what, Index factor) const {
     const ImageSet& clean = *sources_.clean;
-    require(other.size() == clean.size(), "the ", other.size(), ' ', what, " do not pair with the ", clean.size(),
-            " clean images: give as many of each");
+    require(other.size() == clean.size(), "the ", other.size(), ' ', what, " do not pair with the ",
+            clean.size(), " clean images: give as many of each");
     for (Index i = 0; i < clean.size(); ++i)
-      if (const ImageSet::Entry a = clean.entry(i), b = other.entry(i); b.height * factor != a.height || b.width * factor != a.width)
-        fail("the ", what, " do not pair with the clean images: ", other.name(i), " is ", b.height, "×", b.width, " but ", clean.name(i),
-             " is ", a.height, "×", a.width, ". Give them at one size; only measurements may be smaller, all by one whole factor");
+      if (const ImageSet::Entry a = clean.entry(i), b = other.entry(i);
+          b.height * factor != a.height || b.width * factor != a.width)
+        fail("the ", what, " do not pair with the clean images: ", other.name(i), " is ", b.height, "×",
+             b.width, " but ", clean.name(i), " is ", a.height, "×", a.width,
+             ". Give them at one size; only measurements may be smaller, all by one whole factor");
   }
 
   Geometry checked_geometry() const {
@@ -108,16 +116,19 @@ class Corpus {
     Geometry geometry{channels, patch > 0 ? patch : first.height, patch > 0 ? patch : first.width};
     if (const ImageSource& inputs = sources_.inputs) {
       geometry.measured_channels = inputs->channels(), geometry.same_units = false;
-      if (inputs->size() > 0) geometry.factor = std::max<Index>(1, first.height / std::max<Index>(inputs->entry(0).height, 1));
+      if (inputs->size() > 0)
+        geometry.factor = std::max<Index>(1, first.height / std::max<Index>(inputs->entry(0).height, 1));
       require_pairs(*inputs, "measurements", geometry.factor);
     }
     if (const ImageSource& restorations = sources_.restorations) {
-      require(restorations->channels() == channels, "the restorations have ", restorations->channels(), " channels, but the clean images ", channels);
+      require(restorations->channels() == channels, "the restorations have ", restorations->channels(),
+              " channels, but the clean images ", channels);
       require_pairs(*restorations, "restorations", 1), geometry.given = 1;
     }
     for (const ImageSource& directions : sources_.directions) {
       require(geometry.given > 0, "directions need the restorations that they start from");
-      require(directions->channels() % channels == 0, "the directions have ", directions->channels(), " channels: give ", channels, " for each direction");
+      require(directions->channels() % channels == 0, "the directions have ", directions->channels(),
+              " channels: give ", channels, " for each direction");
       require_pairs(*directions, "directions", 1), geometry.given += directions->channels() / channels;
     }
     geometry.validate();

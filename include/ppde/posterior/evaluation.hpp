@@ -78,7 +78,8 @@ class Evaluation {
     mean /= count;
     // The examples of one file are alike, so they count as one in the error.
     std::map<Index, double> by_group;
-    for (Index lone = 0; const Score& score : chosen) by_group[score.group < 0 ? --lone : score.group] += figure(score) - mean;
+    for (Index lone = 0; const Score& score : chosen)
+      by_group[score.group < 0 ? --lone : score.group] += figure(score) - mean;
     for (const auto& [group, deviation] : by_group) squares += deviation * deviation;
     const auto groups = static_cast<double>(by_group.size());
     return {mean, std::sqrt(squares * groups / std::max(groups - 1, 1.)) / count};

@@ -14,7 +14,10 @@ class Frame {
 
  public:
   explicit Frame(const Problem& problem)
-      : geometry_(problem.geometry), image_(problem.image_units), measurement_(problem.measurement_units), direction_size_(problem.direction_size) {
+      : geometry_(problem.geometry),
+        image_(problem.image_units),
+        measurement_(problem.measurement_units),
+        direction_size_(problem.direction_size) {
     if (geometry_.hole.empty()) return;
     std::vector<T> flags;
     for (const bool hidden : geometry_.hole)
@@ -42,7 +45,8 @@ class Frame {
     const Index channels = geometry_.channels;
     const Tensor<B> restored = concat(3, y, read_image(slice(given, 3, 0, channels)));
     if (geometry_.given == 1) return restored;
-    return concat(3, restored, affine(slice(given, 3, channels, given.extent(3) - channels), 1 / direction_size_));
+    return concat(3, restored,
+                  affine(slice(given, 3, channels, given.extent(3) - channels), 1 / direction_size_));
   }
 
   /// The measurement with its hole blanked, in the user's units.

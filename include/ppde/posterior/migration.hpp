@@ -14,7 +14,7 @@ namespace ppde::migration {
     stage["warp"] = Augmentation{};
   }
   recipe["head"]["kind"] = preset == "paper" ? "mcd" : "tilted";
-  recipe["variance_weight"] = recipe["head_unit"] = 1, recipe["standardizes"] = false;
+  recipe["variance_weight"] = recipe["head_unit"] = 1, recipe["warm_start"] = recipe["standardizes"] = false;
   recipe["most_validation_examples"] = recipe.at("validation_images");
   recipe["most_calibration_examples"] = recipe.at("calibration_images");
 }
@@ -28,6 +28,7 @@ namespace ppde::migration {
     Json& problem = config.at("problem");
     problem["geometry"]["given"] = problem["direction_size"] = problem["patch"] = 0;
     problem["picked_channels"] = problem["picked_input_channels"] = Json::array();
+    problem["inputs_share_files"] = false;
     config["typical_sigma"] = 1, config["origin"] = nullptr;
   }
   return config.get<ModelConfig>();

@@ -12,7 +12,7 @@ namespace ppde {
 
 struct EvaluateOptions {
   std::uint64_t seed = 0;  ///< Of the simulated noise.
-  std::function<void(Index done, Index total)> observer{};
+  std::function<void(Index done)> observer{};
 };
 
 /// For a model that was trained on the user's own subspace: the restoration of one measurement, followed by
@@ -49,21 +49,25 @@ class Model {
     require(config.preset == Plan::name, "the file holds a model of the preset \"", config.preset,
             "\", not \"", Plan::name, "\": load it as that kind of model");
     const auto networks = std::make_shared<Networks>(config);
-    networks->visit([&](const std::string& name, nn::Parameters<B>& parameters) { Networks::read_weights(archive, name, parameters); });
+    networks->visit([&](const std::string& name, nn::Parameters<B>& parameters) {
+      Networks::read_weights(archive, name, parameters);
+    });
     return Model(networks);
   }
 
   void save(const Path& path) const {
     Archive archive{"model", config()};
     networks_->visit([&](const std::string& network, nn::Parameters<B>& parameters) {
-      for (const auto& entry : parameters.entries()) archive.put(network + '.' + entry.name, entry.parameter.value);
+      for (const auto& entry : parameters.entries())
+        archive.put(network + '.' + entry.name, entry.parameter.value);
     });
     archive.save(path);
   }
 
   const ModelConfig& config() const { return networks_->config; }
 
-  Posterior posterior(const Image& measurement, const density::GridOptions& grid = {}, const OwnSubspace& own = {}) const {
+  Posterior posterior(const Image& measurement, const density::GridOptions& grid = {},
+                      const OwnSubspace& own = {}) const {
     const Frame<B>& frame = networks_->frame;
     const Geometry& geometry = frame.geometry();
     const Tensor<B> measured = batch_of(measurement, geometry.measurement(), "measurement"),
@@ -99,7 +103,9 @@ class Model {
   /// On the corpus's own measurements if it has any.
   Evaluation evaluate(const Corpus& corpus, const EvaluateOptions& options = {}) const {
     require_shape(corpus.geometry().image(), config().problem.geometry.image(), "clean image");
-    return evaluate(corpus.sources().inputs ? Dataset<B>(corpus) : Dataset<B>(corpus, Task::of(config().problem)), options);
+    return evaluate(
+        corpus.sources().inputs ? Dataset<B>(corpus) : Dataset<B>(corpus, Task::of(config().problem)),
+        options);
   }
 
   Evaluation evaluate(const Dataset<B>& data, const EvaluateOptions& options = {}) const {
@@ -112,7 +118,7 @@ class Model {
                      const auto examples = Examples<B>::of(data.draw(indices, key), networks_->frame);
                      networks_->require_familiar(examples.y);
                      networks_->score(examples, scores);
-                     if (options.observer) options.observer(std::ssize(scores), data.size());
+                     if (options.observer) options.observer(std::ssize(scores));
                    });
     note_groups(data.corpus().tiling(), train::first_indices(data.size()), scores);
     return {std::move(scores), config().calibration, config().problem.dims};
@@ -133,7 +139,7 @@ class Model {
                      if (!scores.empty() && session.seconds_left() < 2 * slowest + 0.2) return;
                      const double before = session.seconds();
                      networks.score(training.draw(indices, key), scores);
- session.tick();
+                     session.tick();
                      slowest = std::max(slowest, session.seconds() - before);
                    });
     note_groups(training.corpus().tiling(), training.calibration, scores);
@@ -148,9 +154,12 @@ class Model {
   void require_given(Index given) const {
     const Index wanted = config().problem.geometry.given;
     const auto describe = [](Index count) {
-      return count == 0 ? "nothing" : count == 1 ? "a restoration" : text("a restoration and ", count - 1, " direction(s)");
+      return count == 0   ? "nothing"
+             : count == 1 ? "a restoration"
+                          : text("a restoration and ", count - 1, " direction(s)");
     };
-    if (given != wanted) fail("with each measurement the model takes ", describe(wanted), ", but it got ", describe(given));
+    if (given != wanted)
+      fail("with each measurement the model takes ", describe(wanted), ", but it got ", describe(given));
   }
 
   Tensor<B> channels_of(const OwnSubspace& own) const {
@@ -158,7 +167,8 @@ class Model {
     Tensor<B> all;
     for (const Image& image : own) {
       const Index channels = all ? round_up(extent(image, 0), geometry.channels) : geometry.channels;
-      const Tensor<B> part = batch_of(image, geometry.image().with(0, channels), all ? "direction" : "restoration");
+      const Tensor<B> part =
+          batch_of(image, geometry.image().with(0, channels), all ? "direction" : "restoration");
       all = all ? concat(3, all, part) : part;
     }
     require_given(all ? all.extent(3) / geometry.channels : 0);
@@ -172,8 +182,8 @@ class Model {
 
   static Tensor<B> batch_of(const Image& image, const Shape& shape, const char* what) {
     require_shape(shape_of(image), shape, what);
-    require(std::ranges::all_of(image.storage(), [](float value) { return std::isfinite(value); }), "the ", what,
- " holds a NaN or an infinity: mend it");
+    require(std::ranges::all_of(image.storage(), [](float value) { return std::isfinite(value); }), "the ",
+            what, " holds a NaN or an infinity: mend it");
     return channels_last(as_tensor<B>(image).reshaped({1, shape[0], shape[1], shape[2]}));
   }
 

@@ -18,14 +18,17 @@ class NppcSubspace {
     const nn::Planes measured = geometry.measured_planes(), unknown = geometry.unknown_planes();
     if (geometry.given < 1) restorer_.emplace(measured, unknown, recipe.restorer.size);
     if (geometry.given < 2)
-      directions_.emplace(measured.followed_by(unknown),
-                          nn::Planes::all(unknown.height, unknown.width, 0).followed_by(unknown, recipe.direction_count), recipe.directions.size);
+      directions_.emplace(
+          measured.followed_by(unknown),
+          nn::Planes::all(unknown.height, unknown.width, 0).followed_by(unknown, recipe.direction_count),
+          recipe.directions.size);
     else
       sigma_unit_ = problem.direction_size / problem.image_units.scale;
-    require(directions_ || geometry.given > problem.dims, "the model has ", problem.dims, " dimensions, but only ",
-            geometry.given - 1, " directions are given: ask for fewer dimensions");
+    require(directions_ || geometry.given > problem.dims, "the model has ", problem.dims,
+            " dimensions, but only ", geometry.given - 1, " directions are given: ask for fewer dimensions");
     const Shape shape{recipe.head.dims, unknown.height, unknown.width, unknown.channel_count()};
-    const Tensor<B> noise = affine(normal<B>(shape, Key()), 1e-4 / std::sqrt(static_cast<double>(geometry.rank())));
+    const Tensor<B> noise =
+        affine(normal<B>(shape, Key()), 1e-4 / std::sqrt(static_cast<double>(geometry.rank())));
     tie_breaker_ = frame_.unknown_part(noise).value().flattened();
   }
 
@@ -35,14 +38,17 @@ class NppcSubspace {
     };
     if (restorer_) training.fit("restorer", restorer_->parameters(), recipe_.restorer, pixel_error);
     if (!directions_) return;
-    const std::span some = std::span(training.validation).first(std::min<std::size_t>(training.validation.size(), 32));
+    if (restorer_ && recipe_.warm_start) start_directions_from_restorer();
+    const std::span some =
+        std::span(training.validation).first(std::min<std::size_t>(training.validation.size(), 32));
     const double floor = 1e-6 + 0.02 * training.mean_loss(pixel_error, some, recipe_.restorer.plan) *
                                     static_cast<double>(frame_.geometry().image().size());
     training.fit("directions", directions_->parameters(), recipe_.directions, [&](const Pass<B>& pass) {
       const auto& [x, y] = pass.examples;
       const Tensor<B> origin = restore(y).value();
       const auto ramp = static_cast<double>(recipe_.variance_ramp_steps);
-      const double risen = ramp > 0 && pass.tape ? std::clamp(static_cast<double>(pass.step) / ramp - 1, 0., 1.) : 1;
+      const double risen =
+          ramp > 0 && pass.tape ? std::clamp(static_cast<double>(pass.step) / ramp - 1, 0., 1.) : 1;
       return nppc::loss(nppc::orthogonalize(raw_directions(pass.input(y), origin)), (x - origin).flattened(),
                         risen * recipe_.variance_weight, floor);
     });
@@ -62,6 +68,24 @@ class NppcSubspace {
   }
 
  private:
+  /// Copies the weights that both networks have. A first convolution keeps its view of y, and learns x0 anew.
+  void start_directions_from_restorer() const {
+    const Index measured = frame_.geometry().measured_channels, seen = measured + frame_.geometry().channels;
+    for (const auto& own : directions_->parameters().entries())
+      for (const auto& learned : restorer_->parameters().entries()) {
+        if (own.name != learned.name || own.name.starts_with("head.")) continue;
+        const Tensor<B>&to = own.parameter.value, &from = learned.parameter.value;
+        if (own.shape == learned.shape) {
+          map_into(to, fn::Identity{}, from);
+        } else if (own.name == "stem.weight" && to.size() * measured == from.size() * seen &&
+                   to.extent(-1) == from.extent(-1)) {
+          const Index out = to.extent(-1), taps = from.size() / measured / out;
+          fill(to, 0);
+          copy_along(1, from.reshaped({taps, measured, out}), 0, to.reshaped({taps, seen, out}), 0, measured);
+        }
+      }
+  }
+
   Var<B> restore(const Var<B>& y) const {
     if (!restorer_) return slice(y, 3, frame_.geometry().measured_channels, frame_.geometry().channels);
     const Var<B> change = frame_.unknown_part((*restorer_)(y));
@@ -81,7 +105,8 @@ class NppcSubspace {
     const Index count = recipe_.direction_count;
     const Var<B> seen = y.constant(concat(3, slice(y.value(), 3, 0, geometry.measured_channels), origin));
     const Var<B> w = transpose(reshape((*directions_)(seen), {n, values, count}));
-    return reshape(frame_.unknown_part(reshape(w, {n * count, geometry.height, geometry.width, channels})), {n, count, values});
+    return reshape(frame_.unknown_part(reshape(w, {n * count, geometry.height, geometry.width, channels})),
+                   {n, count, values});
   }
 
   Frame<B> frame_;

@@ -38,7 +38,8 @@ Var<B> orthogonalize(const Var<B>& w) {
 template <Backend B>
 Var<B> loss(const Var<B>& w, const Tensor<B>& error, double variance_weight, double floor = 1e-6) {
   const Var<B> e = error.reshaped({error.extent(0), 1, w.extent(2)});
-  const Var<B> energy = affine(map(fn::Relu{}, affine(squared_length(e), 1, -floor)), 1, floor), length = squared_length(w);
+  const Var<B> energy = affine(map(fn::Relu{}, affine(squared_length(e), 1, -floor)), 1, floor),
+               length = squared_length(w);
   const Var<B> share = square(sum(w * e, 2)) / length / energy;
   const Var<B> mismatch = square(length / energy - share.detached());
   return affine(mean(sum(share, 1)), -1, 1) + affine(mean(mismatch), variance_weight);

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <vector>
 
-
 #include "ppde/posterior/conditional_density.hpp"
 #include "ppde/posterior/subspace.hpp"
 
@@ -28,20 +27,25 @@ class Pipeline {
     visitor("density", density_.parameters());
   }
 
-  /// With a `donor`, a stored model of the same problem, it takes that one's subspace and learns the density alone.
+  /// With a `donor`, a stored model of the same problem, it takes that one's subspace and learns the density
+  /// alone.
   void fit(Training<B>& training, const Archive* donor) {
     visit([&](const std::string& name, nn::Parameters<B>& parameters) {
       parameters.initialize(training.key("weights").fold(name));
     });
     if (donor)
-      subspace.visit([&](const std::string& name, nn::Parameters<B>& parameters) { read_weights(*donor, name, parameters); });
+      subspace.visit([&](const std::string& name, nn::Parameters<B>& parameters) {
+        read_weights(*donor, name, parameters);
+      });
     else
       subspace.fit(training);
-    const Moments unseen = moments(training, training.reserved.empty() ? training.validation : training.reserved);
+    const Moments unseen =
+        moments(training, training.reserved.empty() ? training.validation : training.reserved);
     set_scales(unseen);
     // A subspace fits the images that it has memorised too well, and a density learned there is
     // overconfident.
-    const bool memorised = !training.reserved.empty() &&
+    const bool memorised =
+        !training.reserved.empty() &&
         training.ranks().agreed(moments(training, training.learning).residual / unseen.residual) < 0.85;
     const auto loss = [&](const Pass<B>& pass) {
       const Subspaces<B> subspaces = subspace(pass.examples.y);
@@ -54,8 +58,10 @@ class Pipeline {
     config.history = training.history;
   }
 
-  static void read_weights(const Archive& archive, const std::string& network, nn::Parameters<B>& parameters) {
-    for (const auto& entry : parameters.entries()) archive.get(network + '.' + entry.name, entry.parameter.value);
+  static void read_weights(const Archive& archive, const std::string& network,
+                           nn::Parameters<B>& parameters) {
+    for (const auto& entry : parameters.entries())
+      archive.get(network + '.' + entry.name, entry.parameter.value);
   }
 
   Tensor<B> features(const Tensor<B>& y, const Subspaces<B>& subspaces) const {
@@ -139,18 +145,21 @@ class Pipeline {
     return affine(map(fn::Sqrt{}, affine(map(fn::Square{}, sigma), 1, floor * floor)), config.spread);
   }
 
-  /// y, x0 and the directions as channels. The directions have pixels of about 1, and tell σ where the head needs it.
+  /// y, x0 and the directions as channels. The directions have pixels of about 1, and tell σ where the head
+  /// needs it.
   Tensor<B> context(const Tensor<B>& y, const Subspaces<B>& subspaces) const {
     const auto values = static_cast<double>(subspaces.directions.extent(2));
     const Tensor<B> sigma = subspaces.sigma.reshaped(subspaces.directions.shape().with(2, 1));
-    const Tensor<B> gain = config.recipe.standardizes ? map(fn::Sqrt{}, affine(sigma, values / config.typical_sigma))
-                                                      : full<B>(sigma.shape(), std::sqrt(values));
+    const Tensor<B> gain = config.recipe.standardizes
+                               ? map(fn::Sqrt{}, affine(sigma, values / config.typical_sigma))
+                               : full<B>(sigma.shape(), std::sqrt(values));
     return concat(3, slice(y, 3, 0, config.problem.geometry.measured_channels), subspaces.origin,
-                  transpose(subspaces.directions * gain).reshaped(y.shape().with(3, subspaces.origin.extent(3) * config.problem.dims)));
+                  transpose(subspaces.directions * gain)
+                      .reshaped(y.shape().with(3, subspaces.origin.extent(3) * config.problem.dims)));
   }
 
   struct Moments {
-    Tensor<B> v, sigma;  ///< (n, dims)
+    Tensor<B> v, sigma;   ///< (n, dims)
     double residual = 0;  ///< The mean per image.
     double reach = 0;
   };
@@ -159,15 +168,18 @@ class Pipeline {
     // A few batches' worth: enough to tell, and quick on large images.
     images = images.first(std::min(std::ssize(images), std::clamp<Index>(8 * batch(), 24, 1024)));
     Moments result;
-    for_batches<B>(training.corpus(), images, batch(), training.key("moments"), [&](const Indices<B>& indices, Key key) {
-      const auto [x, y] = training.draw(indices, key);
-      const Subspaces<B> subspaces = subspace(y);
-      const Tensor<B> v = subspaces.coordinates(x);
-      result.v = result.v ? concat(0, result.v, v) : v;
-      result.sigma = result.sigma ? concat(0, result.sigma, subspaces.sigma) : subspaces.sigma;
-      result.residual += (sum(map(fn::Square{}, x - subspaces.origin)).item() - sum(map(fn::Square{}, v)).item()) / static_cast<double>(images.size());
-      result.reach = std::max(result.reach, root_mean_square(y));
-    });
+    for_batches<B>(
+        training.corpus(), images, batch(), training.key("moments"), [&](const Indices<B>& indices, Key key) {
+          const auto [x, y] = training.draw(indices, key);
+          const Subspaces<B> subspaces = subspace(y);
+          const Tensor<B> v = subspaces.coordinates(x);
+          result.v = result.v ? concat(0, result.v, v) : v;
+          result.sigma = result.sigma ? concat(0, result.sigma, subspaces.sigma) : subspaces.sigma;
+          result.residual +=
+              (sum(map(fn::Square{}, x - subspaces.origin)).item() - sum(map(fn::Square{}, v)).item()) /
+              static_cast<double>(images.size());
+          result.reach = std::max(result.reach, root_mean_square(y));
+        });
     return result;
   }
 
@@ -176,7 +188,8 @@ class Pipeline {
     config.typical_sigma = root_mean_square(unseen.sigma), config.spread = 1;
     if (config.recipe.head_unit == 0) return;
     const double least = config.recipe.standardizes ? 1e-3 / config.typical_sigma : 1e-3;
-    config.spread = config.recipe.head_unit * std::max(root_mean_square(unseen.v / scales(unseen.sigma)), least);
+    config.spread =
+        config.recipe.head_unit * std::max(root_mean_square(unseen.v / scales(unseen.sigma)), least);
   }
 
   static double root_mean_square(const Tensor<B>& x) { return std::sqrt(mean_value(map(fn::Square{}, x))); }

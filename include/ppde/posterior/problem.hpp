@@ -39,7 +39,8 @@ struct Geometry {
   nn::Planes measured_planes() const {
     std::vector<bool> seen = hole;
     seen.flip();
-    return {height, width, std::vector(static_cast<std::size_t>(measured_channels), seen), factor > 1 ? measured_channels : 0, factor};
+    return {height, width, std::vector(static_cast<std::size_t>(measured_channels), seen),
+            factor > 1 ? measured_channels : 0, factor};
   }
 
   void validate() const {
@@ -75,10 +76,13 @@ struct Problem {
   Units image_units, measurement_units;
   Index dims = 2;
   double direction_size = 0;  ///< Networks see given directions divided by this.
-  Index patch = 0;  ///< The side of the patches that it learned from, or 0 for whole images.
+  Index patch = 0;            ///< The side of the patches that it learned from, or 0 for whole images.
   /// Which channels of the user's files were the image and the measurement; empty for all.
   std::vector<Index> picked_channels{}, picked_input_channels{};
+  bool inputs_share_files = false;  ///< The measurement was other channels of the image's own file.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, task, geometry, image_units, measurement_units, dims, direction_size, patch, picked_channels, picked_input_channels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, task, geometry, image_units, measurement_units, dims,
+                                   direction_size, patch, picked_channels, picked_input_channels,
+                                   inputs_share_files)
 
 }  // namespace ppde

@@ -16,7 +16,8 @@ namespace optim {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, rate, warm_up, cool_down, halve_every)
 }
 namespace train {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, steps, batch, schedule, weight_decay, time_share, checks, patience, slice, muon_width)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, steps, batch, schedule, weight_decay, time_share, checks, patience,
+                                   slice, muon_width)
 }
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeadSize, dims, features, width, depth, components, proposals, kind)
 // NOLINTEND(modernize-use-using)
@@ -24,7 +25,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HeadSize, dims, features, width, depth, compo
 /// Random warps of the clean images, which keep a network from memorising them.
 struct Augmentation {
   double share = 0, strength = 0;  ///< See `random_warp`.
-  double until = 1;  ///< The part of the stage that has them.
+  double until = 1;                ///< The part of the stage that has them.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Augmentation, share, strength, until)
 
@@ -46,6 +47,8 @@ struct Recipe {
   double variance_weight = 1;
   /// The restorer adds its output to the measurement, rather than to the mean.
   bool adds_measurement = true;
+  /// The direction network starts from what the restorer has learned.
+  bool warm_start = false;
   /// The head models v / σ, so that it starts from NPPC's Gaussian, rather than v.
   bool standardizes = false;
   /// The head's unit, as a share of its coordinates' root mean square; 0 leaves them as they are.
@@ -59,7 +62,8 @@ struct Recipe {
   /// Everything that decides a subspace, and what was held out from it.
   void take_subspace(const Recipe& other) {
     Recipe merged = other;
-    merged.density = density, merged.head = head, merged.standardizes = standardizes, merged.head_unit = head_unit;
+    merged.density = density, merged.head = head, merged.standardizes = standardizes,
+    merged.head_unit = head_unit;
     *this = merged;
   }
 
@@ -68,7 +72,8 @@ struct Recipe {
       const bool dense = size.design == "dense";
       require(size.width >= 1 && size.width <= (dense ? 8192 : 256) && size.depth >= 1 && size.depth <= 10 &&
                   size.blocks >= 1 && size.blocks <= 32 && size.fold >= 1 && size.fold <= 8,
-              "a network's width must lie in 1 to 256 (8192 if dense), its depth in 1 to 10, its blocks in 1 to 32 "
+              "a network's width must lie in 1 to 256 (8192 if dense), its depth in 1 to 10, its blocks in 1 "
+              "to 32 "
               "and its fold in 1 to 8");
       require(dense || size.width % 8 == 0, "a convolutional network's width must be a multiple of 8");
       require(size.dropout >= 0 && size.dropout < 1, "dropout must be at least 0 and below 1");
@@ -87,12 +92,14 @@ struct Recipe {
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, restorer, directions, density, head, direction_count,
-                                   variance_ramp_steps, variance_weight, adds_measurement, standardizes, head_unit, validation_images, calibration_images, reserved_images, most_validation_examples, most_calibration_examples)
+                                   variance_ramp_steps, variance_weight, adds_measurement, warm_start,
+                                   standardizes, head_unit, validation_images, calibration_images,
+                                   reserved_images, most_validation_examples, most_calibration_examples)
 
 /// What a preset plans from.
 struct Workload {
   Problem problem;
-  Index images;  ///< Files, or the images of a stack.
+  Index images;    ///< Files, or the images of a stack.
   Index examples;  ///< Images or patches.
   Survey survey;
   std::optional<double> time_limit;

@@ -31,7 +31,8 @@ struct Survey {
         first += value - origin, second += (value - origin) * (value - origin);
         survey.low = std::min(survey.low, value), survey.high = std::max(survey.high, value);
       }
-      if (!std::isfinite(second)) fail(images.name(image), " of the ", what, " holds a NaN or an infinity: mend or remove it");
+      if (!std::isfinite(second))
+        fail(images.name(image), " of the ", what, " holds a NaN or an infinity: mend or remove it");
       hash.add({reinterpret_cast<const char*>(pixels.get()), size * sizeof(float)});
       values += static_cast<double>(size);
     }

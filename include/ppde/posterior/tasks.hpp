@@ -26,7 +26,10 @@ struct Inpaint {
 
   /// A hole of `height` × `width` from (top, left), in images shaped as `like`.
   static Inpaint rectangle(const Images& like, Index top, Index left, Index height, Index width) {
-    const Index rows = extent(like, 2), cols = extent(like, 3);
+    return rectangle(Geometry{1, extent(like, 2), extent(like, 3)}, top, left, height, width);
+  }
+  static Inpaint rectangle(const Geometry& like, Index top, Index left, Index height, Index width) {
+    const Index rows = like.height, cols = like.width;
     require(top >= 0 && left >= 0 && height > 0 && width > 0 && height <= rows - top && width <= cols - left,
             "a hole of ", height, "×", width, " at row ", top, ", column ", left,
             " does not fit into images of ", rows, "×", cols);

@@ -17,18 +17,19 @@ class Tiling {
   };
 
   /// A `patch` of 0 takes whole images. `depth` is how many values a pixel holds in memory.
-  Tiling(ImageSource images, Index patch, Index depth) : images_(std::move(images)), patch_(patch), depth_(depth) {
+  Tiling(ImageSource images, Index patch, Index depth)
+      : images_(std::move(images)), patch_(patch), depth_(depth) {
     const ImageSet& set = *images_;
     const ImageSet::Entry usual = set.entry(0);
     const bool by_file = set.entry(set.size() - 1).file + 1 >= fewest_files;
     for (Index image = 0; image < set.size(); ++image) {
       const ImageSet::Entry entry = set.entry(image);
       if (patch == 0 && (entry.height != usual.height || entry.width != usual.width))
-        fail(set.name(0), " is ", usual.height, "×", usual.width, ", but ", set.name(image), " is ", entry.height, "×",
-             entry.width, ": take patches, or bring the images to one size");
+        fail(set.name(0), " is ", usual.height, "×", usual.width, ", but ", set.name(image), " is ",
+             entry.height, "×", entry.width, ": take patches, or bring the images to one size");
       if (std::min(entry.height, entry.width) < patch)
-        fail(set.name(image), " is ", entry.height, "×", entry.width, ", smaller than a patch of ", patch, "×", patch,
-             ": take smaller patches, or leave it out");
+        fail(set.name(image), " is ", entry.height, "×", entry.width, ", smaller than a patch of ", patch,
+             "×", patch, ": take smaller patches, or leave it out");
       if (!by_file || image == 0 || entry.file != set.entry(image - 1).file) group_starts_.push_back(size());
       image_starts_.push_back(size() + (patch == 0 ? 1 : (entry.height / patch) * (entry.width / patch)));
     }
@@ -44,7 +45,8 @@ class Tiling {
   std::vector<Index> examples_of(std::span<const Index> groups) const {
     std::vector<Index> examples;
     for (const Index group : groups)
-      for (Index example = group_starts_[group]; example < group_starts_[group + 1]; ++example) examples.push_back(example);
+      for (Index example = group_starts_[group]; example < group_starts_[group + 1]; ++example)
+        examples.push_back(example);
     return examples;
   }
 
@@ -56,7 +58,8 @@ class Tiling {
     if (patch_ == 0) return {image, 0, 0};
     const ImageSet::Entry entry = images_->entry(image);
     if (key)
-      return {image, step * key->below((entry.height - patch_) / step + 1, 0), step * key->below((entry.width - patch_) / step + 1, 1)};
+      return {image, step * key->below((entry.height - patch_) / step + 1, 0),
+              step * key->below((entry.width - patch_) / step + 1, 1)};
     const Index tile = example - image_starts_[image], across = entry.width / patch_;
     return {image, entry.height % patch_ / 2 / step * step + tile / across * patch_,
             entry.width % patch_ / 2 / step * step + tile % across * patch_};
@@ -65,9 +68,11 @@ class Tiling {
   /// A random order that stays with a few images at a time, so that an epoch decodes each only once.
   void arrange(std::span<Index> examples, Key key) const {
     if (patch_ == 0) return train::shuffle(examples, key);
-    std::ranges::sort(examples, {}, [&](Index example) { return std::pair(key.bits(image_of(example)), example); });
+    std::ranges::sort(examples, {},
+                      [&](Index example) { return std::pair(key.bits(image_of(example)), example); });
     for (std::size_t begin = 0, end = 0; begin < examples.size(); begin = end) {
-      for (Index values = 0, images = 0; end < examples.size() && (values < window_values || images < window_images); ++images) {
+      for (Index values = 0, images = 0;
+           end < examples.size() && (values < window_values || images < window_images); ++images) {
         const Index image = image_of(examples[end]);
         while (end < examples.size() && image_of(examples[end]) == image) ++end;
         values += depth_ * images_->entry(image).height * images_->entry(image).width;

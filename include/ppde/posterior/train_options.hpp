@@ -29,8 +29,8 @@ struct Setup {
   train::Session session;
   std::optional<Archive> donor;
 
-  [[gnu::cold]] static Setup of(const std::string& preset, Recipe (*plan)(Workload&), Workload work, const Corpus& corpus,
-                                const TrainOptions& options) {
+  [[gnu::cold]] static Setup of(const std::string& preset, Recipe (*plan)(Workload&), Workload work,
+                                const Corpus& corpus, const TrainOptions& options) {
     std::optional<Archive> stored = options.supervision.stored(), donor;
     if (stored) migration::upgrade_checkpoint(*stored);
     // A training goes on with the plan that it began with, even if this release would plan otherwise.
@@ -45,17 +45,27 @@ struct Setup {
     if (!options.subspace_from.empty()) {
       const ModelConfig given = migration::config_of(donor.emplace(Archive::load(options.subspace_from)));
       // Another split would calibrate on images that the subspace has learned from.
-      require(given.preset == preset && given.origin == origin && Json(given.problem) == Json(work.problem), options.subspace_from,
-              " was not trained with this data, task, preset, seed and number of dimensions: repeat those, or train a subspace afresh");
+      require(given.preset == preset && given.origin == origin && Json(given.problem) == Json(work.problem),
+              options.subspace_from,
+              " was not trained with this data, task, preset, seed and number of dimensions: repeat those, "
+              "or train a subspace afresh");
       recipe.take_subspace(given.recipe);
     }
     if (options.adjust) options.adjust(recipe);
-    const Json identity{{"data", corpus.fingerprint()}, {"preset", preset}, {"task", work.problem.task},
-                        {"geometry", work.problem.geometry}, {"patch", work.problem.patch}, {"dims", options.dims},
-                        {"row", options.row}, {"recipe", recipe},
+    const Json identity{{"data", corpus.fingerprint()},
+                        {"preset", preset},
+                        {"task", work.problem.task},
+                        {"geometry", work.problem.geometry},
+                        {"patch", work.problem.patch},
+                        {"dims", options.dims},
+                        {"row", options.row},
+                        {"recipe", recipe},
                         {"subspace", donor ? Json(checksum(donor->description.dump())) : Json()}};
-    Setup setup{{.preset = preset, .problem = work.problem, .recipe = recipe,
-                 .reach = corpus.measurement_survey().reach(work.problem.measurement_units), .origin = origin},
+    Setup setup{{.preset = preset,
+                 .problem = work.problem,
+                 .recipe = recipe,
+                 .reach = corpus.measurement_survey().reach(work.problem.measurement_units),
+                 .origin = origin},
                 {options.seed, options.time_limit, options.supervision, identity, std::move(stored)},
                 std::move(donor)};
     setup.session.state().description["planned"] = planned;
@@ -67,11 +77,17 @@ template <Backend B>
 Workload workload_of(const Dataset<B>& data, const TrainOptions& options) {
   const Corpus& corpus = data.corpus();
   const Sources& sources = corpus.sources();
-  return {.problem = {data.task(), data.geometry(), corpus.survey().units(), corpus.measurement_survey().units(), options.dims,
-                      corpus.direction_size(), sources.patch, sources.clean->picked_channels(),
-                      sources.inputs ? sources.inputs->picked_channels() : std::vector<Index>()},
-          .images = corpus.tiling().groups(), .examples = data.size(), .survey = corpus.survey(), .time_limit = options.time_limit,
-          .working_set = B::working_set};
+  return {
+      .problem = {data.task(), data.geometry(), corpus.survey().units(), corpus.measurement_survey().units(),
+                  options.dims, corpus.direction_size(), sources.patch, sources.clean->picked_channels(),
+                  sources.inputs ? sources.inputs->picked_channels() : std::vector<Index>(),
+                  sources.inputs && !sources.inputs->picked_channels().empty() &&
+                      sources.inputs->name(0) == sources.clean->name(0)},
+      .images = corpus.tiling().groups(),
+      .examples = data.size(),
+      .survey = corpus.survey(),
+      .time_limit = options.time_limit,
+      .working_set = B::working_set};
 }
 
 }  // namespace ppde

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include <string>
 #include <vector>
 
@@ -24,7 +23,8 @@ struct Examples {
 
 /// Calls body(indices, key) on consecutive batches of `examples`.
 template <Backend B, class Body>
-void for_batches(const Corpus& corpus, std::span<const Index> examples, Index batch, Key key, const Body& body) {
+void for_batches(const Corpus& corpus, std::span<const Index> examples, Index batch, Key key,
+                 const Body& body) {
   for (Index first = 0; first < std::ssize(examples); first += batch) {
     corpus.expect(examples.subspan(first));
     const auto part = examples.subspan(first, std::min(batch, std::ssize(examples) - first));
@@ -43,8 +43,6 @@ struct Pass {
   Var<B> input(const Tensor<B>& value) const { return {value, tape}; }
 };
 
-
-
 /// One training of a model: the data, split at random by file, and the stages run on it.
 template <Backend B>
 class Training {
@@ -55,12 +53,16 @@ class Training {
       : session_(session), data_(data), frame_(frame) {
     const Tiling& tiling = corpus().tiling();
     const Index held_out = recipe.validation_images + recipe.calibration_images + recipe.reserved_images;
-    require(recipe.validation_images >= 1 && recipe.calibration_images >= 1 && recipe.reserved_images >= 0 && held_out < tiling.groups(),
-            "training needs images to learn from, to validate on and to calibrate with, and there are only ", tiling.groups(), ": give more");
+    require(recipe.validation_images >= 1 && recipe.calibration_images >= 1 && recipe.reserved_images >= 0 &&
+                held_out < tiling.groups(),
+            "training needs images to learn from, to validate on and to calibrate with, and there are only ",
+            tiling.groups(), ": give more");
     std::vector<Index> groups = train::first_indices(tiling.groups());
     train::shuffle(groups, session.key("split"));
     std::span<const Index> rest = groups;
-    const auto cut = [&](Index count) { return tiling.examples_of(std::exchange(rest, rest.subspan(count)).first(count)); };
+    const auto cut = [&](Index count) {
+      return tiling.examples_of(std::exchange(rest, rest.subspan(count)).first(count));
+    };
     validation = thinned(cut(recipe.validation_images), recipe.most_validation_examples);
     calibration = thinned(cut(recipe.calibration_images), recipe.most_calibration_examples);
     learning_and_reserved = tiling.examples_of(rest);
@@ -71,24 +73,28 @@ class Training {
   void fit(const std::string& name, nn::Parameters<B>& parameters, const StageRecipe& stage, const Loss& loss,
            std::span<const Index> examples = {}) {
     const auto step_loss = [&](Tape<B>& tape, const train::Batch<B>& batch, Index step, Key key) {
-      const Variation variation{true, batch.progress < stage.warp.until ? stage.warp.share : 0, stage.warp.strength};
+      const Variation variation{true, batch.progress < stage.warp.until ? stage.warp.share : 0,
+                                stage.warp.strength};
       return loss({draw(batch.indices, key.fold(0), variation), &tape, step, key.fold(1)});
     };
-    history[name] = train::fit<B>(
-        session_, name, parameters, stage.plan,
-        {examples.empty() ? learning : examples, step_loss, [&] { return mean_loss(loss, validation, stage.plan); },
-         [&](std::span<Index> order, Key key) { corpus().tiling().arrange(order, key); },
-         [&](std::span<const Index> upcoming) { corpus().expect(upcoming); }});
+    history[name] =
+        train::fit<B>(session_, name, parameters, stage.plan,
+                      {examples.empty() ? learning : examples, step_loss,
+                       [&] { return mean_loss(loss, validation, stage.plan); },
+                       [&](std::span<Index> order, Key key) { corpus().tiling().arrange(order, key); },
+                       [&](std::span<const Index> upcoming) { corpus().expect(upcoming); }});
   }
 
   /// Without a tape. The ranks share the work.
   double mean_loss(const Loss& loss, std::span<const Index> examples, const train::Plan& plan) const {
     double total = 0;
     Index turn = 0;
-    for_batches<B>(corpus(), examples, plan.slice > 0 ? std::min(plan.slice, plan.batch) : plan.batch, key("validation"),
-                   [&](const Indices<B>& indices, Key key) {
+    for_batches<B>(corpus(), examples, plan.slice > 0 ? std::min(plan.slice, plan.batch) : plan.batch,
+                   key("validation"), [&](const Indices<B>& indices, Key key) {
                      if (turn++ % ranks().size() != ranks().rank()) return;
-                     total += loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() * static_cast<double>(indices.size());
+                     total +=
+                         loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() *
+                         static_cast<double>(indices.size());
                    });
     return ranks().total(total) / static_cast<double>(examples.size());
   }

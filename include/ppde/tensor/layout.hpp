@@ -77,7 +77,8 @@ Tensor<B> swap_middle(const Tensor<B>& x) {
     for (Index i = 0; i < a; ++i)
       for (Index j = 0; j < b; ++j)
         team.each(inner, [&](auto at) {
-          at.store(target + ((outer * b + j) * a + i) * inner, at(source + ((outer * a + i) * b + j) * inner));
+          at.store(target + ((outer * b + j) * a + i) * inner,
+                   at(source + ((outer * a + i) * b + j) * inner));
         });
   });
   return result;

@@ -18,7 +18,8 @@ Tensor<B> matmul(const Tensor<B>& x, const Tensor<B>& weight, const Tensor<B>& b
 
 template <Backend B>
 Tensor<B> pairwise_matmul(const Tensor<B>& a, const Tensor<B>& b) {
-  require(a.shape().rank() == 3 && b.shape().rank() == 3 && a.extent(0) == b.extent(0) && a.extent(2) == b.extent(1),
+  require(a.shape().rank() == 3 && b.shape().rank() == 3 && a.extent(0) == b.extent(0) &&
+              a.extent(2) == b.extent(1),
           "pairwise_matmul: shapes ", a.shape(), " and ", b.shape(), " do not fit");
   Tensor<B> result(a.shape().with(2, b.extent(2)));
   B::for_tasks(a.extent(0), [&](Index i) {

@@ -46,7 +46,8 @@ Indices<B> random_indices(Index size, Index bound, Key key) {
   Indices<B> result({size});
   Index* target = result.data();
   for_stretches<B>(size, [=] PPDE_KERNEL(typename B::Team team, Index offset, Index count) {
-    team.each_index(count, [&](Index i) { target[offset + i] = key.below(bound, key.first_row() + offset + i); });
+    team.each_index(count,
+                    [&](Index i) { target[offset + i] = key.below(bound, key.first_row() + offset + i); });
   });
   return result;
 }

@@ -22,6 +22,14 @@ inline std::vector<Index> first_indices(Index count) {
   return indices;
 }
 
+/// Calls body(first, count) on equal slices, each of at most `most`, of the rows from `begin` to `end`.
+template <class Body>
+void for_slices(Index begin, Index end, Index most, const Body& body) {
+  const Index slices = ceil_div(end - begin, most);
+  const auto edge = [&](Index i) { return begin + (end - begin) * i / slices; };
+  for (Index i = 0; i < slices; ++i) body(edge(i), edge(i + 1) - edge(i));
+}
+
 /// Some examples, by their positions in the data set.
 template <Backend B>
 struct Batch {
@@ -41,7 +49,8 @@ class Batches {
         order_(examples.size()),
         indices_({std::ssize(examples)}),
         size_(std::min(size, std::ssize(examples))),
-        key_(key), arrange_(std::move(arrange)) {
+        key_(key),
+        arrange_(std::move(arrange)) {
     require(size_ > 0, "training needs at least one example, and a batch of at least one");
   }
 

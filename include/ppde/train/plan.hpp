@@ -16,7 +16,8 @@ struct Plan {
   double time_share = 1;  ///< Of the time that is left when the stage starts.
   Index checks = 12;      ///< Of the validation loss; the stage ends with the weights of the best.
   Index patience = 4;     ///< Checks without improvement before the stage ends early.
-  /// The most examples in one pass, or 0 for all. A larger batch goes in slices, to the same result in less memory.
+  /// The most examples in one pass, or 0 for all. A larger batch goes in slices, to the same result in less
+  /// memory.
   Index slice = 0;
   /// Tall weight matrices with 16 to this many columns take Muon's steps instead of Adam's.
   Index muon_width = 0;

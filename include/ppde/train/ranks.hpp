@@ -17,6 +17,8 @@ class Ranks {
 
   virtual Index rank() const { return 0; }
   virtual Index size() const { return 1; }
+  /// Among the ranks on this machine.
+  virtual Index local_rank() const { return 0; }
   /// Replaces the values, on every rank, by their sums over the ranks.
   virtual void sum(std::span<float> /*values*/, bool /*on_host*/) const {}
   virtual void sum(std::span<double> /*values*/, bool /*on_host*/) const {}
@@ -30,5 +32,27 @@ class Ranks {
 };
 
 inline const Ranks alone;
+
+/// `hosts`, with a `Link` between their devices for the values that lie there.
+template <class Link>
+class DeviceRanks : public Ranks {
+ public:
+  explicit DeviceRanks(const Ranks& hosts)
+      : hosts_(hosts), link_(hosts.rank(), hosts.size(), [&](double value) { return hosts.agreed(value); }) {}
+
+  Index rank() const override { return hosts_.rank(); }
+  Index size() const override { return hosts_.size(); }
+  Index local_rank() const override { return hosts_.local_rank(); }
+  void sum(std::span<float> values, bool on_host) const override {
+    on_host ? hosts_.sum(values, true) : link_.sum(values);
+  }
+  void sum(std::span<double> values, bool on_host) const override {
+    on_host ? hosts_.sum(values, true) : link_.sum(values);
+  }
+
+ private:
+  const Ranks& hosts_;
+  Link link_;
+};
 
 }  // namespace ppde::train

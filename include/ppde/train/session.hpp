@@ -43,8 +43,8 @@ struct Supervision {
   std::optional<Archive> stored() const {
     const bool exists = resume && std::filesystem::exists(checkpoint);
     const double finders = ranks->total(exists ? 1 : 0);
-    require(finders == 0 || finders == static_cast<double>(ranks->size()), "only some ranks can see ", checkpoint,
-            ": train into a folder that all of them share");
+    require(finders == 0 || finders == static_cast<double>(ranks->size()), "only some ranks can see ",
+            checkpoint, ": train into a folder that all of them share");
     if (!exists) return {};
     Archive archive = Archive::load(checkpoint);
     require(archive.kind == "checkpoint", checkpoint, " is a ", archive.kind, ", not a checkpoint");
@@ -66,8 +66,8 @@ class Diverged : public Error {
 class Session {
  public:
   /// A checkpoint is resumed only under the `identity` that it was written with.
-  explicit Session(std::uint64_t seed, std::optional<double> time_limit = {}, const Supervision& supervision = {},
-                   const Json& identity = Json::object())
+  explicit Session(std::uint64_t seed, std::optional<double> time_limit = {},
+                   const Supervision& supervision = {}, const Json& identity = Json::object())
       : Session(seed, time_limit, supervision, identity, supervision.stored()) {}
 
   Session(std::uint64_t seed, std::optional<double> time_limit, Supervision supervision, const Json& identity,

@@ -8,8 +8,8 @@
 #include "ppde/nn/parameters.hpp"
 #include "ppde/optim/adam.hpp"
 
-#include "ppde/tensor/reduce.hpp"
 #include "ppde/autodiff/arithmetic.hpp"
+#include "ppde/tensor/reduce.hpp"
 #include "ppde/train/plan.hpp"
 #include "ppde/train/session.hpp"
 
@@ -40,7 +40,9 @@ class Stage {
         batches_(objective.examples, plan.batch, session.key(name).fold("order"), objective.arrange),
         adam_{parameters.values(),
               parameters.attach_gradients(),
-              {.weight_decay = plan.weight_decay, .decayed = parameters.matrix_size(), .orthogonal = muon_blocks(parameters, plan.muon_width)}},
+              {.weight_decay = plan.weight_decay,
+               .decayed = parameters.matrix_size(),
+               .orthogonal = muon_blocks(parameters, plan.muon_width)}},
         best_(clone(parameters.values())) {
     session.tick();
     if (session.state().description["stages"].contains(name))
@@ -82,7 +84,8 @@ class Stage {
   static std::vector<optim::Block> muon_blocks(const nn::Parameters<B>& parameters, Index widest) {
     std::vector<optim::Block> blocks;
     for (const auto& entry : parameters.entries())
-      if (const Index cols = entry.shape[-1], rows = entry.shape.size() / cols; cols >= 16 && cols <= widest && rows >= cols)
+      if (const Index cols = entry.shape[-1], rows = entry.shape.size() / cols;
+          cols >= 16 && cols <= widest && rows >= cols)
         blocks.push_back({entry.offset, rows, cols});
     return blocks;
   }
@@ -91,19 +94,19 @@ class Stage {
     const Ranks& ranks = session_.ranks();
     const Indices<B> batch = batches_.at(now_.step).indices;
     if (objective_.expect && now_.step % 4 == 0) objective_.expect(batches_.upcoming());
-    const Index begin = batch.size() * ranks.rank() / ranks.size(), own = batch.size() * (ranks.rank() + 1) / ranks.size() - begin;
-    const Index slices = ceil_div(own, plan_.slice > 0 ? plan_.slice : batch.size());
     // Kept where it lies, so that few steps wait for the backend.
     const Tensor<B> total = unread_.rows(unread_steps_++, 1);
     fill(total, 0);
-    for (Index i = 0; i < slices; ++i) {
-      const Index first = begin + own * i / slices, count = begin + own * (i + 1) / slices - first;
-      Tape<B> tape(Track::inputs_and_parameters, key.fold(0).from_row(first));
-      const Var<B> loss = affine(objective_.loss(tape, {batch.rows(first, count), progress()}, now_.step, key.fold(1).from_row(first)),
-                                 static_cast<double>(count) / static_cast<double>(batch.size()));
-      tape.backward(loss);
-      map_into(total, fn::Add{}, total, loss.value());
-    }
+    const auto share_start = [&](Index rank) { return batch.size() * rank / ranks.size(); };
+    for_slices(share_start(ranks.rank()), share_start(ranks.rank() + 1),
+               plan_.slice > 0 ? plan_.slice : batch.size(), [&](Index first, Index count) {
+                 Tape<B> tape(Track::inputs_and_parameters, key.fold(0).from_row(first));
+                 const Var<B> loss = affine(objective_.loss(tape, {batch.rows(first, count), progress()},
+                                                            now_.step, key.fold(1).from_row(first)),
+                                            static_cast<double>(count) / static_cast<double>(batch.size()));
+                 tape.backward(loss);
+                 map_into(total, fn::Add{}, total, loss.value());
+               });
     for (const Tensor<B>& part : {adam_.gradients, total})
       ranks.sum(std::span(part.data(), static_cast<std::size_t>(part.size())), B::Memory::on_host);
     parameters_.apply_rules();

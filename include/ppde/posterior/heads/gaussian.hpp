@@ -22,9 +22,12 @@ class GaussianHead {
   Given given(const Var<B>& features) const { return {features.extent(0), dims_}; }
 
   Var<B> loss(const Var<B>& features, const Tensor<B>& v, Key /*key*/) const {
-    return affine(mean(gaussian_exponent(features.constant(v), 1)), -1, static_cast<double>(dims_) * half_log_two_pi);
+    return affine(mean(gaussian_exponent(features.constant(v), 1)), -1,
+                  static_cast<double>(dims_) * half_log_two_pi);
   }
-  Var<B> held_out_loss(const Var<B>& features, const Tensor<B>& v, Key key) const { return loss(features, v, key); }
+  Var<B> held_out_loss(const Var<B>& features, const Tensor<B>& v, Key key) const {
+    return loss(features, v, key);
+  }
 
  private:
   Index dims_;

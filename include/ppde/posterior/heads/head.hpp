@@ -11,8 +11,8 @@ namespace ppde {
 
 struct HeadSize {
   Index dims = 2, features = 256, width = 128, depth = 6;
-  Index components = 16;  ///< Of a mixture.
-  Index proposals = 32;   ///< Per example, for importance sampling.
+  Index components = 16;        ///< Of a mixture.
+  Index proposals = 32;         ///< Per example, for importance sampling.
   std::string kind = "tilted";  ///< Read by `AnyHead`.
 };
 

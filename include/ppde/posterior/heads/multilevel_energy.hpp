@@ -33,15 +33,15 @@ class MultilevelEnergy {
     Var<B> operator()(const Var<B>& v) const {
       return matmul((*mlp)(v, styles), Var<B>(first_level)) + gaussian_exponent(v, reference_deviation);
     }
-    Tensor<B> landmarks() const {
-      return cube_corners<B>(styles[0].gain.extent(0), dims, 4);
-    }
+    Tensor<B> landmarks() const { return cube_corners<B>(styles[0].gain.extent(0), dims, 4); }
   };
 
   MultilevelEnergy(const nn::Scope<B>& scope, const HeadSize& size)
       : mlp_(scope, size.dims, size.features, size.width, size.depth),
         out_(scope / "out", size.width, levels - 1),
-        step_gain_(scope.parameter("mala_step_gain", {levels}, {1}, [](const Tensor<B>& gain, const Tensor<B>& shortfall) { mcmc::adapt(gain, shortfall); })),
+        step_gain_(scope.parameter(
+            "mala_step_gain", {levels}, {1},
+            [](const Tensor<B>& gain, const Tensor<B>& shortfall) { mcmc::adapt(gain, shortfall); })),
         dims_(size.dims) {
     std::vector<T> alpha, beta, step, onward;
     for (Index t = 0; t < levels; ++t) {
@@ -76,7 +76,8 @@ class MultilevelEnergy {
     };
     const Tensor<B> step = take(first_step_ * step_gain_->value.reshaped({levels, 1}), 0, level);
     mcmc::Chains<B> chains = mcmc::init(target, start);
-    step_gain_->gradient.add(mcmc::shortfall(levels, level, mcmc::mala(target, chains, step, chain_steps, key).acceptance));
+    step_gain_->gradient.add(
+        mcmc::shortfall(levels, level, mcmc::mala(target, chains, step, chain_steps, key).acceptance));
     return chains.position;
   }
 

@@ -14,7 +14,8 @@ inline Recipe with_splits(const Workload& work, Index most_for_validation) {
   recipe.most_validation_examples = most_for_validation;
   recipe.validation_images = std::clamp<Index>(work.images / 12, 1, most_for_validation);
   // A contour's coverage is only as sure as the number of files behind it, however many patches they hold.
-  recipe.calibration_images = std::clamp<Index>(std::max(work.images / 10, std::min<Index>(work.images / 5, 800)), 1, 4000);
+  recipe.calibration_images =
+      std::clamp<Index>(std::max(work.images / 10, std::min<Index>(work.images / 5, 800)), 1, 4000);
   // Patches that roam are new at every step.
   recipe.reserved_images = work.examples < few_examples && work.problem.patch == 0 ? work.images / 4 : 0;
   recipe.head.dims = recipe.direction_count = work.problem.dims;
@@ -22,9 +23,13 @@ inline Recipe with_splits(const Workload& work, Index most_for_validation) {
 }
 
 /// How many examples a convolutional network takes in one pass: few enough to stay near the processor.
+inline Index slice_for(Index working_set, Index pixels) {
+  return std::max<Index>(1, 2 * working_set / pixels);
+}
+
 inline Index slice_for(const Workload& work, Index fold = 1) {
   const Geometry& geometry = work.problem.geometry;
-  return std::max<Index>(1, 2 * work.working_set * fold * fold / (geometry.height * geometry.width));
+  return slice_for(work.working_set, ceil_div(geometry.height * geometry.width, fold * fold));
 }
 
 }  // namespace ppde::detail

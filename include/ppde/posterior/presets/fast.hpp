@@ -13,24 +13,37 @@ struct FastPreset {
 
   static Recipe plan(Workload& work) {
     const Geometry& geometry = work.problem.geometry;
-    const bool drowned = work.problem.task.at("name") == "denoise" &&
-                         work.problem.task.value("sigma", 0.) >= work.survey.deviation;
     // A dense network is narrower than all but the tiniest images, so it cannot pass detail through. That
-    // costs nothing where the measurement has none: in a hole, or under noise as strong as the signal.
-    const bool dense = geometry.image().size() <= (drowned || !geometry.hole.empty() ? 1600 : 256);
-    Recipe recipe = detail::with_splits(work, dense ? 2000 : 256);
+    // costs nothing where it need not: in a hole, or from a smaller measurement. Given time, convolutions
+    // still win.
+    const bool small = geometry.image().size() <= 1600, hurried = affordable(work, 32, 2) < 130'000;
+    const bool dense = geometry.image().size() <= 256 ||
+                       (small && (geometry.factor > 1 || (!geometry.hole.empty() && hurried)));
+    Recipe recipe = detail::with_splits(work, small ? 2000 : 256);
     recipe.head = {.dims = work.problem.dims,
                    .features = 128,
                    .width = 32,
                    .depth = 2,
                    .components = 16,
                    .proposals = 15};
-    recipe.adds_measurement = geometry.constrains() || (geometry.same_units && !(dense && drowned));
+    const bool drowned = work.problem.task.at("name") == "denoise" &&
+                         work.problem.task.value("sigma", 0.) >= work.survey.deviation;
+    recipe.adds_measurement = geometry.constrains() || (geometry.same_units && !drowned);
     recipe.standardizes = true;
-    dense ? plan_dense(work, recipe) : plan_convolutional(work, recipe);
+    dense ? plan_dense(work, recipe) : plan_convolutional(work, recipe, small);
     // On few images the density is at its best early, and only briefly.
-    if (work.examples < detail::few_examples) recipe.density.plan.checks = 80, recipe.density.plan.patience = 30;
+    if (recipe.reserved_images > 0) recipe.density.plan.checks = 80, recipe.density.plan.patience = 30;
     return recipe;
+  }
+
+  /// Changes a plan to another head: "tilted", "mixture", "mcd", NPPC's "gaussian" rescaled, or "nppc" as it
+  /// is.
+  static void use_head(Recipe& recipe, const std::string& name) {
+    recipe.head.kind = name == "nppc" ? "gaussian" : name;
+    if (name == "nppc") recipe.head_unit = 0;
+    if (recipe.head.kind == "gaussian") recipe.density.plan.steps = 1;
+    // MCD's reference is five units wide, and most of its levels are wasted unless the data fills it.
+    if (name == "mcd") recipe.head_unit = 0.3, recipe.head.width = 48, recipe.head.depth = 3;
   }
 
  private:
@@ -72,28 +85,49 @@ struct FastPreset {
                       stage(std::min(examples / 2, 0.7 * fresh_epochs * images), batch, 3e-3, 0.1, 0.85)};
   }
 
-  static void plan_convolutional(const Workload& work, Recipe& recipe) {
+  /// How many examples a lean U-Net learns from in a third of the time, on two cores.
+  static double affordable(const Workload& work, Index width, Index fold) {
+    constexpr double seconds_per_cell_at_32 = 2.5e-6;
     const Geometry& geometry = work.problem.geometry;
-    const auto pixels = static_cast<double>(geometry.height * geometry.width);
-    // How many examples a stage sees at a given width, if it gets a third of the time on two cores.
-    const auto affordable = [&](Index width) {
-      constexpr double seconds_per_pixel_at_32 = 3e-6;
-      return work.time_limit.value_or(300) / 3 /
-             (pixels * seconds_per_pixel_at_32 * std::pow(static_cast<double>(width) / 32, 1.5));
-    };
-    Index width = 32;
-    while (width > 16 && affordable(width) < 40'000) width -= 8;
+    const auto cells = static_cast<double>(round_up(ceil_div(geometry.height, fold), 4) *
+                                           round_up(ceil_div(geometry.width, fold), 4));
+    return work.time_limit.value_or(180) / 3 /
+           (cells * seconds_per_cell_at_32 * std::pow(static_cast<double>(width) / 32, 1.5));
+  }
+
+  static void plan_convolutional(const Workload& work, Recipe& recipe, bool small) {
+    const Geometry& geometry = work.problem.geometry;
     const Index shorter = std::min(geometry.height, geometry.width);
-    const Index depth = std::clamp<Index>(std::bit_width(static_cast<std::size_t>(shorter)) - 3, 1, 5);
+    // Coarse cells lose the detail of a noisy colour image, which its restoration needs.
+    const bool coarse_will_do =
+        shorter >= 48 && (geometry.channels <= 2 || geometry.constrains() || geometry.factor >= 4);
+    const Index fold = shorter < 8 || affordable(work, 32, 1) > 400'000     ? 1
+                       : coarse_will_do && affordable(work, 32, 2) < 60'000 ? 4
+                                                                            : 2;
+    Index width = affordable(work, 32, fold) < (fold == 4 ? 8000 : 80'000) ? 16 : 32;
+    while (width < 64 && affordable(work, width + 16, fold) > 600'000) width += 16;
+    const Index depth =
+        std::clamp<Index>(std::bit_width(static_cast<std::size_t>((shorter - 1) / fold)) - 2, 1, 4);
+    const double seen = affordable(work, width, fold), epochs = 60 * static_cast<double>(work.examples);
+    const double examples = work.time_limit ? epochs : std::min(epochs, seen);
     const Index batch =
-        16;
-    const double epochs = 60 * static_cast<double>(work.examples),
-                 examples = work.time_limit ? epochs : std::min(epochs, affordable(width));
-    const nn::Size size{.width = 32, .depth = depth, .fold = 2, .design = "lean"};
-    recipe.restorer = {size, stage(examples, batch, 2e-3, 0.05, 0.3)};
-    recipe.directions = {size, stage(examples, batch, 2e-3, 0.05, 0.58)};
-    recipe.density = {{.width = 16, .depth = depth + 1, .dropout = 0.1, .fold = 2, .design = "resnet"},
-                      stage(examples / 2, 2 * batch, 1e-3, 0.1, 0.88)};
+        std::clamp<Index>(round_up(std::llround(std::sqrt(std::min(seen, epochs)) / 10), 8), 8, 64);
+
+    const auto convolutional = [&](const nn::Size& size, double rate, double time_share) {
+      StageRecipe result{size, stage(examples, batch, rate, 0.05, time_share)};
+      result.plan.slice = detail::slice_for(work, fold), result.plan.muon_width = 256;
+      // Weights are at their best only once the rate has fallen.
+      result.plan.checks = result.plan.patience = 8;
+      return result;
+    };
+    const nn::Size size{.width = width, .depth = depth, .fold = fold, .design = "lean"};
+    recipe.restorer = convolutional(size, 6e-3, 0.36), recipe.directions = convolutional(size, 4e-3, 0.55);
+    recipe.warm_start = true;
+    recipe.density = convolutional(
+        small ? nn::Size{.width = 128, .depth = 2, .design = "dense"}
+              : nn::Size{.width = 16, .depth = depth + 1, .dropout = 0.1, .fold = fold, .design = "resnet"},
+        2e-3, 0.9);
+    recipe.density.plan.checks = recipe.density.plan.patience = 16;
   }
 };
 

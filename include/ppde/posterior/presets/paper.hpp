@@ -28,7 +28,8 @@ struct PaperPreset {
 
   static std::array<Row, 7> rows() {
     using namespace nn;
-    static const Size after_edsr_unet = after_edsr(unet_l_size), after_edsr_encoder = after_edsr(encoder_l_size);
+    static const Size after_edsr_unet = after_edsr(unet_l_size),
+                      after_edsr_encoder = after_edsr(encoder_l_size);
     // clang-format off
     return {{
       {"mnist-inpainting", {&unet_s_size, 1e-4, 3'510, 256}, {&unet_s_size, 1e-4, 5'000, 128}, {&resnet_s_size, 1e-4, 36'504, 256}, 0.2},
@@ -54,8 +55,14 @@ struct PaperPreset {
       if (geometry.same_units) work.problem.measurement_units = work.problem.image_units;
     }
     const auto stage = [&](const Row::Stage& given, double time_share) {
-      return StageRecipe{*given.size, {.steps = given.steps, .batch = given.batch, .schedule = {given.rate}, .time_share = time_share,
-                                       .checks = 20, .patience = 20, .slice = detail::slice_for(work)}};
+      return StageRecipe{*given.size,
+                         {.steps = given.steps,
+                          .batch = given.batch,
+                          .schedule = {given.rate},
+                          .time_share = time_share,
+                          .checks = 20,
+                          .patience = 20,
+                          .slice = detail::slice_for(work)}};
     };
     const bool small = row->density.size == &nn::resnet_s_size;
     Recipe recipe = detail::with_splits(work, work.time_limit ? (small ? 256 : 16) : 2000);
@@ -70,14 +77,10 @@ struct PaperPreset {
   }
 
  private:
-  static nn::Size after_edsr(nn::Size size) {
-    size.blocks = nn::edsr_size.blocks, size.design = "edsr+" + size.design;
-    return size;
-  }
-
   static const char* nearest_row(const Problem& problem) {
     const Geometry& geometry = problem.geometry;
-    if (geometry.height * geometry.width <= Index{32} * 32) return problem.task.at("name") == "denoise" ? "mnist-denoising" : "mnist-inpainting";
+    if (geometry.height * geometry.width <= Index{32} * 32)
+      return problem.task.at("name") == "denoise" ? "mnist-denoising" : "mnist-inpainting";
     if (geometry.factor > 1) return "celeba-upscaling";
     if (!geometry.hole.empty()) return "celeba-inpainting";
     if (geometry.grey_is_known) return problem.patch > 0 ? "imagenet-colorization" : "celeba-colorization";

@@ -1,0 +1,5 @@
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+add_library(ppde_mpi INTERFACE)
+add_library(ppde::mpi ALIAS ppde_mpi)
+target_link_libraries(ppde_mpi INTERFACE ppde::ppde MPI::MPI_CXX)
