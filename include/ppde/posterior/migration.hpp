@@ -14,7 +14,8 @@ namespace ppde::migration {
     stage["warp"] = Augmentation{};
   }
   recipe["head"]["kind"] = preset == "paper" ? "mcd" : "tilted";
-  recipe["variance_weight"] = recipe["head_unit"] = 1, recipe["warm_start"] = recipe["standardizes"] = false;
+  recipe["variance_weight"] = recipe["head_unit"] = 1, recipe["error_floor"] = 0.02;
+  recipe["remembers_restorations"] = recipe["warm_start"] = recipe["standardizes"] = false;
   recipe["most_validation_examples"] = recipe.at("validation_images");
   recipe["most_calibration_examples"] = recipe.at("calibration_images");
 }

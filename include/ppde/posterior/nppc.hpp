@@ -39,9 +39,11 @@ class NppcSubspace {
     if (restorer_) training.fit("restorer", restorer_->parameters(), recipe_.restorer, pixel_error);
     if (!directions_) return;
     if (restorer_ && recipe_.warm_start) start_directions_from_restorer();
+    if (restorer_ && recipe_.remembers_restorations)
+      training.remember([&](const Tensor<B>& y) { return restore(y).value(); }, recipe_.restorer.plan.batch);
     const std::span some =
         std::span(training.validation).first(std::min<std::size_t>(training.validation.size(), 32));
-    const double floor = 1e-6 + 0.02 * training.mean_loss(pixel_error, some, recipe_.restorer.plan) *
+    const double floor = 1e-6 + recipe_.error_floor * training.mean_loss(pixel_error, some, recipe_.restorer.plan) *
                                     static_cast<double>(frame_.geometry().image().size());
     training.fit("directions", directions_->parameters(), recipe_.directions, [&](const Pass<B>& pass) {
       const auto& [x, y] = pass.examples;
@@ -87,7 +89,9 @@ class NppcSubspace {
   }
 
   Var<B> restore(const Var<B>& y) const {
-    if (!restorer_) return slice(y, 3, frame_.geometry().measured_channels, frame_.geometry().channels);
+    // The user's restoration, or a remembered one, follows the measurement.
+    if (const Geometry& geometry = frame_.geometry(); !restorer_ || y.extent(3) > geometry.measured_channels)
+      return slice(y, 3, geometry.measured_channels, geometry.channels);
     const Var<B> change = frame_.unknown_part((*restorer_)(y));
     return recipe_.adds_measurement ? change + y : change;
   }

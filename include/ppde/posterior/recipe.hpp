@@ -45,10 +45,14 @@ struct Recipe {
   /// NPPC's variance term is off for this long, then rises to its weight over as many steps.
   Index variance_ramp_steps = 0;
   double variance_weight = 1;
+  /// NPPC weighs each image by the inverse of its squared error, or of this share of a typical one if that is more.
+  double error_floor = 0.02;
   /// The restorer adds its output to the measurement, rather than to the mean.
   bool adds_measurement = true;
   /// The direction network starts from what the restorer has learned.
   bool warm_start = false;
+  /// The later stages look restorations up where they can, rather than run the restorer again.
+  bool remembers_restorations = false;
   /// The head models v / σ, so that it starts from NPPC's Gaussian, rather than v.
   bool standardizes = false;
   /// The head's unit, as a share of its coordinates' root mean square; 0 leaves them as they are.
@@ -92,7 +96,7 @@ struct Recipe {
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, restorer, directions, density, head, direction_count,
-                                   variance_ramp_steps, variance_weight, adds_measurement, warm_start,
+                                   variance_ramp_steps, variance_weight, error_floor, adds_measurement, warm_start, remembers_restorations,
                                    standardizes, head_unit, validation_images, calibration_images,
                                    reserved_images, most_validation_examples, most_calibration_examples)
 

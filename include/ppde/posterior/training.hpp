@@ -100,8 +100,28 @@ class Training {
   }
 
   Examples<B> draw(const Indices<B>& indices, Key key, Variation variation = {}) const {
-    return Examples<B>::of(data_.draw(indices, key, variation), frame_);
+    Examples<B> examples = Examples<B>::of(data_.draw(indices, key, variation), frame_);
+    if (remembered_ && variation.warp_share == 0) examples.y = concat(3, examples.y, take(remembered_, 0, indices));
+    return examples;
   }
+
+  /// Runs a trained network once on every example, if each is the same whenever it is drawn and there is room.
+  /// Draws from then on have its image as further channels of y, unless they are warped.
+  void remember(const std::function<Tensor<B>(const Tensor<B>& y)>& network, Index batch) {
+    constexpr Index most_values = Index{1} << 26;
+    const Geometry& geometry = data_.geometry();
+    const Indices<B> first({1}, {0});
+    if (corpus().sources().patch > 0 || data_.size() * geometry.image().size() > most_values ||
+        draw(first, Key(0)).y.to_vector() != draw(first, Key(1)).y.to_vector())
+      return;
+    const Tensor<B> all({data_.size(), geometry.height, geometry.width, geometry.channels});
+    Index done = 0;
+    for_batches<B>(corpus(), train::first_indices(data_.size()), batch, Key(), [&](const Indices<B>& indices, Key key) {
+      map_into(all.rows(std::exchange(done, done + indices.size()), indices.size()), fn::Identity{}, network(draw(indices, key).y));
+    });
+    remembered_ = all;
+  }
+
   Key key(std::string_view purpose) const { return session_.key(purpose); }
   const Corpus& corpus() const { return data_.corpus(); }
   const train::Ranks& ranks() const { return session_.ranks(); }
@@ -122,6 +142,7 @@ class Training {
   train::Session& session_;
   const Dataset<B>& data_;
   const Frame<B>& frame_;
+  Tensor<B> remembered_;
 };
 
 }  // namespace ppde

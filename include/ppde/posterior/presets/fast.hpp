@@ -122,7 +122,7 @@ struct FastPreset {
     };
     const nn::Size size{.width = width, .depth = depth, .fold = fold, .design = "lean"};
     recipe.restorer = convolutional(size, 6e-3, 0.36), recipe.directions = convolutional(size, 4e-3, 0.55);
-    recipe.warm_start = true;
+    recipe.warm_start = true, recipe.remembers_restorations = seen > 3 * static_cast<double>(work.examples);
     recipe.density = convolutional(
         small ? nn::Size{.width = 128, .depth = 2, .design = "dense"}
               : nn::Size{.width = 16, .depth = depth + 1, .dropout = 0.1, .fold = fold, .design = "resnet"},
