@@ -43,7 +43,8 @@ class NppcSubspace {
       training.remember([&](const Tensor<B>& y) { return restore(y).value(); }, recipe_.restorer.plan.batch);
     const std::span some =
         std::span(training.validation).first(std::min<std::size_t>(training.validation.size(), 32));
-    const double floor = 1e-6 + recipe_.error_floor * training.mean_loss(pixel_error, some, recipe_.restorer.plan) *
+    const double floor = 1e-6 + recipe_.error_floor *
+                                    training.mean_loss(pixel_error, some, recipe_.restorer.plan) *
                                     static_cast<double>(frame_.geometry().image().size());
     training.fit("directions", directions_->parameters(), recipe_.directions, [&](const Pass<B>& pass) {
       const auto& [x, y] = pass.examples;

@@ -45,7 +45,8 @@ struct Recipe {
   /// NPPC's variance term is off for this long, then rises to its weight over as many steps.
   Index variance_ramp_steps = 0;
   double variance_weight = 1;
-  /// NPPC weighs each image by the inverse of its squared error, or of this share of a typical one if that is more.
+  /// NPPC weighs each image by the inverse of its squared error, or of this share of a typical one if that is
+  /// more.
   double error_floor = 0.02;
   /// The restorer adds its output to the measurement, rather than to the mean.
   bool adds_measurement = true;
@@ -96,9 +97,10 @@ struct Recipe {
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, restorer, directions, density, head, direction_count,
-                                   variance_ramp_steps, variance_weight, error_floor, adds_measurement, warm_start, remembers_restorations,
-                                   standardizes, head_unit, validation_images, calibration_images,
-                                   reserved_images, most_validation_examples, most_calibration_examples)
+                                   variance_ramp_steps, variance_weight, error_floor, adds_measurement,
+                                   warm_start, remembers_restorations, standardizes, head_unit,
+                                   validation_images, calibration_images, reserved_images,
+                                   most_validation_examples, most_calibration_examples)
 
 /// What a preset plans from.
 struct Workload {

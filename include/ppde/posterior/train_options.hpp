@@ -61,15 +61,15 @@ struct Setup {
                         {"row", options.row},
                         {"recipe", recipe},
                         {"subspace", donor ? Json(checksum(donor->description.dump())) : Json()}};
-    Setup setup{{.preset = preset,
-                 .problem = work.problem,
-                 .recipe = recipe,
-                 .reach = corpus.measurement_survey().reach(work.problem.measurement_units),
-                 .origin = origin},
-                {options.seed, options.time_limit, options.supervision, identity, std::move(stored)},
-                std::move(donor)};
-    setup.session.state().description["planned"] = planned;
-    return setup;
+    train::Session session(options.seed, options.time_limit, options.supervision, identity,
+                           std::move(stored));
+    session.state().description["planned"] = planned;
+    const ModelConfig config{.preset = preset,
+                             .problem = work.problem,
+                             .recipe = recipe,
+                             .reach = corpus.measurement_survey().reach(work.problem.measurement_units),
+                             .origin = origin};
+    return {config, std::move(session), std::move(donor)};
   }
 };
 

@@ -28,7 +28,7 @@ void for_batches(const Corpus& corpus, std::span<const Index> examples, Index ba
   for (Index first = 0; first < std::ssize(examples); first += batch) {
     corpus.expect(examples.subspan(first));
     const auto part = examples.subspan(first, std::min(batch, std::ssize(examples) - first));
-    body(Indices<B>({std::ssize(part)}, part), key.fold(first));
+    body(Indices<B>({std::ssize(part)}, part), key.from_row(first));
   }
 }
 
@@ -101,12 +101,13 @@ class Training {
 
   Examples<B> draw(const Indices<B>& indices, Key key, Variation variation = {}) const {
     Examples<B> examples = Examples<B>::of(data_.draw(indices, key, variation), frame_);
-    if (remembered_ && variation.warp_share == 0) examples.y = concat(3, examples.y, take(remembered_, 0, indices));
+    if (remembered_ && variation.warp_share == 0)
+      examples.y = concat(3, examples.y, take(remembered_, 0, indices));
     return examples;
   }
 
-  /// Runs a trained network once on every example, if each is the same whenever it is drawn and there is room.
-  /// Draws from then on have its image as further channels of y, unless they are warped.
+  /// Runs a trained network once on every example, if each is the same whenever it is drawn and there is
+  /// room. Draws from then on have its image as further channels of y, unless they are warped.
   void remember(const std::function<Tensor<B>(const Tensor<B>& y)>& network, Index batch) {
     constexpr Index most_values = Index{1} << 26;
     const Geometry& geometry = data_.geometry();
@@ -116,9 +117,11 @@ class Training {
       return;
     const Tensor<B> all({data_.size(), geometry.height, geometry.width, geometry.channels});
     Index done = 0;
-    for_batches<B>(corpus(), train::first_indices(data_.size()), batch, Key(), [&](const Indices<B>& indices, Key key) {
-      map_into(all.rows(std::exchange(done, done + indices.size()), indices.size()), fn::Identity{}, network(draw(indices, key).y));
-    });
+    for_batches<B>(corpus(), train::first_indices(data_.size()), batch, Key(),
+                   [&](const Indices<B>& indices, Key key) {
+                     map_into(all.rows(std::exchange(done, done + indices.size()), indices.size()),
+                              fn::Identity{}, network(draw(indices, key).y));
+                   });
     remembered_ = all;
   }
 
