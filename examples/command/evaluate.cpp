@@ -82,10 +82,12 @@ struct EvaluateCommand {
     const AnyModel model = engine(backend).load(model_path);
     if (!figure.empty()) claim_output(figure, overwrite);
     const Problem& problem = model.config.problem;
-    sources.channels = {problem.picked_channels, problem.geometry.channels};
-    sources.input_channels = {problem.picked_input_channels, problem.geometry.measured_channels};
-    // Channels of one file can stand for the inputs only if that is how they stood in training.
-    if (sources.inputs.empty() && problem.task.at("name") == "paired" && !problem.inputs_share_files)
+    const auto notes = model.config.notes.get<FileNotes>();
+    // A count lets a file hold just the picked channels, which it cannot if it must hold the inputs too.
+    const bool shared = sources.inputs.empty() && notes.inputs_share_files;
+    sources.channels = {notes.channels, shared ? 0 : problem.geometry.channels};
+    sources.input_channels = {notes.input_channels, shared ? 0 : problem.geometry.measured_channels};
+    if (sources.inputs.empty() && problem.task.at("name") == "paired" && !shared)
       throw UsageError("the model was trained on pairs: give the measurements with --inputs");
     Sources opened = sources.open(io::Split::test);
     opened.patch = problem.patch;
@@ -98,6 +100,9 @@ struct EvaluateCommand {
       std::cout << json_text(evaluation_json(evaluation));
     else
       print_evaluation(evaluation);
+    if (model.config.origin.contains("data") && model.config.origin.at("data") == corpus.fingerprint())
+      std::cerr << "These are the images that the model was trained on, so the figures flatter it: evaluate "
+                   "on others.\n";
     if (!figure.empty()) draw_coverage(figure, evaluation);
   }
 };

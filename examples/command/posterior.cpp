@@ -95,32 +95,39 @@ struct PosteriorCommand {
           {"top", (*corner)[0]}, {"left", (*corner)[1]}, {"height", wanted[1]}, {"width", wanted[2]}};
     }
     report::Scene scene = report::scene_of(posterior, title, truth);
-    results.write(folder, posterior, scene, restored_metadata(header, problem), remarks);
+    results.write(folder, posterior, scene, restored_metadata(header, model.config), remarks);
     return scene;
   }
 
   /// The input's type and pixel size, as far as they describe the restoration too.
-  io::Metadata restored_metadata(io::Metadata like, const Problem& problem) const {
-    const Geometry& geometry = problem.geometry;
+  io::Metadata restored_metadata(io::Metadata like, const ModelConfig& config) const {
+    const Geometry& geometry = config.problem.geometry;
     like.frames = 1, like.rgb = geometry.channels == 3 && (like.rgb || geometry.grey_is_known);
-    if (!geometry.same_units && !problem.inputs_share_files) like.type = io::SampleType::float32;
+    if (!geometry.same_units) like.type = config.notes.get<FileNotes>().sample_type();
     if (like.pixel_size && !simulate)
       like.pixel_size->x /= static_cast<double>(geometry.factor),
           like.pixel_size->y /= static_cast<double>(geometry.factor);
     return like;
   }
 
+  static std::string folder_name(const io::Catalog& folder, Index image) {
+    const std::string stem = folder.file_of(image).stem().string();
+    return folder.headers()[folder.entry(image).file].count == 1 ? stem : text(stem, '-', image);
+  }
+
   void run() const {
     const AnyModel model = engine(backend).load(model_path);
     const Problem& problem = model.config.problem;
-    const io::ChannelChoice clean{problem.picked_channels, problem.geometry.channels};
+    const auto notes = model.config.notes.get<FileNotes>();
+    const io::ChannelChoice clean{notes.channels, problem.geometry.channels};
     // A simulated measurement with the image's channels lies in the same ones of a file.
     const bool like_clean = simulate || (problem.geometry.same_units && !problem.geometry.grey_is_known);
     Files files{io::Catalog(
         io::list_files(input, io::Split::test),
-        like_clean ? clean
-                   : io::ChannelChoice{problem.picked_input_channels, problem.geometry.measured_channels})};
+        like_clean ? clean : io::ChannelChoice{notes.input_channels, problem.geometry.measured_channels})};
     const bool all = !index && !count && io::is_image_folder(input, files.measurements.files());
+    // Results are named by stem, and pairing is what finds two files with the same.
+    if (all) io::pair_files(files.measurements.files(), files.measurements.files());
     const Index first = index.value_or(0), images = all ? files.measurements.size() : count.value_or(1);
     files.measurements.entry(first + images - 1);
     if (!truth_path.empty()) files.truths.emplace(truth_path, files.measurements, clean, images == 1);
@@ -134,8 +141,10 @@ struct PosteriorCommand {
     if (images > 1) claim_output(page, results.overwrite);
     std::vector<report::Scene> gallery;
     for (Index image = first; image < first + images; ++image) {
-      report::Scene scene =
-          explore(model, files, image, images == 1 ? Path(out) : Path(out) / std::to_string(image));
+      report::Scene scene = explore(
+          model, files, image,
+          images == 1 ? Path(out)
+                      : Path(out) / (all ? folder_name(files.measurements, image) : std::to_string(image)));
       if (gallery.size() < largest_gallery) gallery.push_back(std::move(scene));
     }
     if (images > 1) report::write_explorer(page, gallery);

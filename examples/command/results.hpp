@@ -17,9 +17,10 @@ inline void write_grid(const Path& folder, const density::Grid& grid) {
 inline void warn_of_uncalibrated(const Calibration& calibration) {
   for (const double label : contour_labels)
     if (!calibration.guarantees(label)) {
-      std::cerr << "The contours from " << percent(label)
-                << " % on could not be calibrated, and may hold fewer truths than they say: "
-                << "train on more images, or for longer.\n";
+      std::cerr << "With " << calibration.files
+                << " held-out file(s) or image(s) behind them, the contours from " << percent(label)
+                << " % on have no guarantee, and may hold fewer truths than they say: train on more images, "
+                   "or for longer.\n";
       return;
     }
 }

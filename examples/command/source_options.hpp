@@ -24,6 +24,21 @@ struct SubspaceOptions {
   }
 };
 
+/// How training read its files, which the model keeps so that later commands read theirs alike.
+struct FileNotes {
+  std::vector<Index> channels, input_channels;
+  bool inputs_share_files = false;
+  std::string type;  ///< Of the clean images' samples.
+
+  io::SampleType sample_type() const {
+    for (auto known = io::SampleType::uint8; known < io::SampleType::float16;
+         known = io::SampleType(static_cast<int>(known) + 1))
+      if (io::traits(known).name == type) return known;
+    return io::SampleType::float32;
+  }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileNotes, channels, input_channels, inputs_share_files, type)
+
 /// The options that say where the images are.
 struct SourceOptions {
   std::string data, inputs;
@@ -46,6 +61,11 @@ struct SourceOptions {
 
   /// Measurements that are other channels of the same files need no --inputs.
   bool paired() const { return !inputs.empty() || !input_channels.picked.empty(); }
+
+  FileNotes notes() const {
+    return {channels.picked, input_channels.picked, paired() && inputs.empty(),
+            std::string(io::traits(io::open_file(io::list_files(data).front())->header().type).name)};
+  }
 
   Sources open(io::Split split) const {
     const auto stream = [&](std::vector<Path> files, const io::ChannelChoice& choice) {

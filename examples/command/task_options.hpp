@@ -56,11 +56,7 @@ class TaskOptions {
   }
 
   /// What a patch's side must be a multiple of.
-  Index factor(const Sources& sources) const {
-    if (sources.inputs)
-      return std::max<Index>(1, sources.clean->entry(0).height / sources.inputs->entry(0).height);
-    return name == "upscale" ? factor_ : 1;
-  }
+  Index factor(const Sources& sources) const { return name == "upscale" ? factor_ : sources.factor(); }
 
   /// Says on standard error what it chose.
   Task task_for(const Corpus& corpus) const {

@@ -63,6 +63,16 @@ struct TrainCommand {
     return corpus;
   }
 
+  /// Only where it may surprise: where a file holds several examples.
+  static void tell_split(const Corpus& corpus, const Recipe& recipe) {
+    const Index groups = corpus.tiling().groups(),
+                held_out = recipe.validation_images + recipe.calibration_images;
+    if (groups < corpus.tiling().size() && held_out < groups)
+      std::cerr << text("Of ", groups, groups < corpus.sources().clean->size() ? " files, " : " images, ",
+                        groups - held_out, " teach, ", recipe.validation_images, " validate and ",
+                        recipe.calibration_images, " calibrate.\n");
+  }
+
   void run() {
     task.validate(sources.paired());
     if (!head.empty() && job.preset == PaperPreset::name)
@@ -70,7 +80,7 @@ struct TrainCommand {
     if (!job.options.row.empty() && job.preset != PaperPreset::name)
       throw UsageError("--row belongs to --preset paper");
     const Launch launch = join_launch(cpu::available_cores());
-    require_whole(launch);
+
     if (threads->count() == 0) cpu::set_threads(launch.threads);
     const bool leads = launch.ranks->rank() == 0;
     // The first rank speaks for all. A failure is reported all the same.
@@ -101,7 +111,8 @@ struct TrainCommand {
       if (now.finished) validation.clear();
     };
 
-    job.options.adjust = [this](Recipe& recipe) { adjust(recipe); };
+    job.options.adjust = [&](Recipe& recipe) { adjust(recipe), tell_split(corpus, recipe); };
+    job.options.notes = sources.notes();
 
     const AnyModel model = machine.train(corpus, job);
     if (!leads) return;

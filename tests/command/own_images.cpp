@@ -37,12 +37,16 @@ TEST_CASE("channels of one file train the model that two folders do") {
   CHECK(here.succeed("evaluate channels --data fields --json") == figures);
   CHECK(here.succeed("evaluate channels --data dna --inputs gfp --json") == figures);
   here.refuses("evaluate folders --data dna", 2, "--inputs");
+  here.refuses("evaluate channels --data dna", 1, "no channel 2");
+  CHECK_THAT(here.run("evaluate folders --data dna --inputs gfp").err, mentions("trained on"));
 
-  here.succeed("posterior folders gfp/3.tif --region 7,11 --truth dna/3.tif --out first");
-  here.succeed("posterior channels fields/3.tif --region 7,11 --truth fields/3.tif --tiff --out second");
+  here.succeed("posterior folders gfp/3.tif --region 7,11 --truth dna/3.tif --tiff --out first");
+  here.succeed("posterior channels fields/3.tif --region 7,11 --truth fields/3.tif --out second");
   CHECK(contents(here / "first/summary.json") == contents(here / "second/summary.json"));
   CHECK(json::parse(contents(here / "first/summary.json")).at("region").at("left") == 11);
-  const io::Stack saved = io::read_images(here / "second/x0.tif");
+  // One field cannot vouch for a contour, however many patches it holds.
+  CHECK(json::parse(contents(here / "first/summary.json")).at("contours").at("80").at("calibrated") == false);
+  const io::Stack saved = io::read_images(here / "first/x0.tif");
   CHECK(saved.type == io::SampleType::uint16);
   CHECK_THAT(saved.pixel_size.value_or(io::PixelSize{}).x, WithinRel(0.1, 1e-4));
   here.refuses("posterior folders gfp/3.tif --region 30,0 --out third", 1, "does not fit");
@@ -58,6 +62,10 @@ TEST_CASE("unequal images get patches unasked, and a folder gets a posterior for
   here.succeed("posterior model gfp --simulate --out all");
   CHECK(json::parse(contents(here / "all/5/summary.json")).at("region").at("top") == 8);
   CHECK_THAT(contents(here / "all/explorer.html"), mentions("5.tif"));
+  io::write_png(here / "gfp/scale-bar.png",
+                crop(image_at(io::read_images(here / "gfp/0.tif").pixels, 0), 0, 0, 6, 40));
+  CHECK_THAT(here.run(training(2, "--task denoise --out other", "gfp")).err,
+             mentions("scale-bar.png\" is 6×40"));
 }
 
 TEST_CASE("the user's own restorations and directions are the ones that come back") {

@@ -41,6 +41,16 @@ TEST_CASE("a cache holds no more than its room, and a file that changes meanwhil
   CHECK_THAT(refusal([&] { images.pixels(0); }), mentions("100.png\" changed"));
 }
 
+TEST_CASE("a folder pairs with a stack only if its names sort as their numbers do") {
+  const Scratch dir;
+  const Path stack = put_npy(dir / "two.npy", "<f4", "(2, 1, 1)", raw(Floats{5, 6}));
+  for (const char* name : {"plain/t2.png", "plain/t10.png", "padded/t02.png", "padded/t10.png"})
+    put_grey_png(dir / name, {1});
+  CHECK(*open_partners(dir / "padded", stack)->pixels(1) == 6);
+  CHECK(open_images(dir / "plain")->size() == 2);
+  CHECK_THAT(refusal([&] { open_partners(dir / "plain", stack); }), mentions("pad their numbers"));
+}
+
 TEST_CASE("channels are picked in the order given") {
   const Scratch dir;
   put_png(dir / "a.png", 1, 1, PNG_FORMAT_RGB, raw(Bytes{1, 2, 3}));

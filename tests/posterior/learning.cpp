@@ -166,3 +166,17 @@ TEST_CASE("wrong shapes and values get one clear message") {
   images(17, 0, 1, 1) = NAN;
   CHECK_THROWS_WITH(Fast::train(images, Denoise{}), mentions("image 17"));
 }
+
+TEST_CASE("remembering restorations changes nothing, also where an image's noise vanishes") {
+  Images images = two_patterns(40, 1, 18, 18);
+  std::fill_n(images.data(), 18 * 18, 0.F);
+  const Task task = GENERATE(Task{Denoise{.sigma = 0, .gain = 0.1}}, Task{Upscale{2}});
+  const auto last_loss = [&](bool remembers) {
+    TrainOptions options = brief(4);
+    options.adjust = [&, small = options.adjust](Recipe& recipe) {
+      small(recipe), recipe.remembers_restorations = remembers;
+    };
+    return Fast::train(images, task, options).config().history.at("density").back().loss;
+  };
+  CHECK_THAT(last_loss(true), WithinRel(last_loss(false), 1e-3));
+}

@@ -131,6 +131,8 @@ TEST_CASE("every head can be trained on one stored subspace") {
     CHECK(after.nll().mean != before.nll().mean);
     if (head == "nppc") CHECK_THAT(after.nll().mean, WithinAbs(before.gaussian_nll().mean, 0.01));
   }
+  options.adjust = [](Recipe& recipe) { ++recipe.calibration_images; };
+  CHECK_THROWS_WITH(Fast::train(images, Denoise{0.5}, options), mentions("comes with its split"));
   options.seed = 1;
   CHECK_THROWS_WITH(Fast::train(images, Denoise{0.5}, options), mentions("was not trained with this data"));
 }

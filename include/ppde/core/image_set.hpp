@@ -31,8 +31,6 @@ class ImageSet {
   virtual std::string name(Index image) const { return text("image ", image); }
   /// Says which images will be asked for next, in order.
   virtual void expect(std::span<const Index> /*images*/) const {}
-  /// Which of its files' channels it holds; empty for all.
-  virtual std::vector<Index> picked_channels() const { return {}; }
 };
 
 /// A shared ImageSet, or a view of an array that must outlive it.

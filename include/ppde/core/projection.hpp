@@ -6,6 +6,9 @@
 
 namespace ppde {
 
+/// That a model may learn or be given, of which it shows the first few.
+inline constexpr Index max_directions = 16;
+
 /// x0 + Σ vₖ wₖ, for directions w of shape (K, channels, height, width).
 inline Image back_project(Image x0, const Images& directions, const std::vector<double>& v) {
   require(std::ssize(v) == extent(directions, 0), "the subspace has ", extent(directions, 0),

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <vector>
 
@@ -26,8 +27,7 @@ class Catalog {
       : files_(std::move(files)), picked_(choice.picked) {
     require(!files_.empty(), "there are no files to read");
     for (const Path& file : files_) {
-      open_ = open_file(file), ++open_number_;
-      headers_.push_back(open_->header());
+      headers_.push_back(open_file(file)->header());
       starts_.push_back(starts_.back() + headers_.back().count);
     }
     require(size() <= max_images, files_.front(), " and the files beside it declare ", size(),
@@ -37,7 +37,7 @@ class Catalog {
 
   Index size() const { return starts_.back(); }
   Index channels() const { return channels_; }
-  const std::vector<Index>& picked() const { return picked_; }
+
   const std::vector<Header>& headers() const { return headers_; }
   const std::vector<Path>& files() const { return files_; }
   const Path& file_of(Index image) const { return files_[entry(image).file]; }
@@ -114,27 +114,36 @@ class Catalog {
     const Index number = entry(image).file;
     const Header& header = headers_[number];
     const std::lock_guard lock(mutex_);
-    // Opening a file anew gives back the pages that it has mapped. An IDX file maps none, and seeks slowly.
-    constexpr Index most_mapped = Index{1} << 23;
-    if (number != open_number_ || (values_read_ > most_mapped && header.format != "IDX")) {
-      open_number_ = -1, values_read_ = 0, open_ = open_file(files_[number]);
-      const Header& now = open_->header();
-      require(now.count == header.count && now.channels == header.channels && now.height == header.height &&
-                  now.width == header.width,
-              files_[number], " changed while it was read: try again");
-      open_number_ = number;
+    std::unique_ptr<Reader> fresh;
+    // A stack stays open, as finding its pages takes long. An array is mapped, and closing it returns its
+    // memory.
+    if (open_.size() >= most_open || mapped_values_ > most_mapped) {
+      std::erase_if(open_, [&, full = open_.size() >= most_open](const auto& one) {
+        return full || headers_[one.first].format == "NPY";
+      });
+      mapped_values_ = 0;
     }
-    open_->read(image - starts_[number], out);
-    values_read_ += header.image_values();
+    std::unique_ptr<Reader>& reader = header.count > 1 ? open_[number] : fresh;
+    if (!reader) reader = open_file(files_[number]);
+    const Header& now = reader->header();
+    require(now.count == header.count && now.channels == header.channels && now.height == header.height &&
+                now.width == header.width,
+            files_[number], " changed while it was read: try again");
+    reader->read(image - starts_[number], out);
+    // The system maps 64 KiB around each byte that is touched.
+    if (header.format == "NPY") mapped_values_ += header.image_values() + (1 << 14);
   }
+
+  static constexpr std::size_t most_open = 128;
+  static constexpr Index most_mapped = Index{1} << 23;
 
   std::vector<Path> files_;
   std::vector<Index> picked_, starts_{0};
   std::vector<Header> headers_;
   Index channels_ = 0;
   mutable std::mutex mutex_;
-  mutable std::unique_ptr<Reader> open_;
-  mutable Index open_number_ = -1, values_read_ = 0;
+  mutable std::map<Index, std::unique_ptr<Reader>> open_;
+  mutable Index mapped_values_ = 0;
 };
 
 }  // namespace ppde::io

@@ -22,6 +22,20 @@ inline std::map<std::string, Path> by_stem(const std::vector<Path>& files) {
   return stems;
 }
 
+/// By name t10 comes before t2, which is not the order of a stack that goes with them.
+inline void require_plain_order(const std::vector<Path>& files) {
+  const auto letters = [](const Path& file) {
+    std::string name = file.filename().string();
+    std::erase_if(name, [](char letter) { return letter >= '0' && letter <= '9'; });
+    return name;
+  };
+  for (std::size_t i = 1; i < files.size(); ++i)
+    require(files[i - 1].native().size() <= files[i].native().size() ||
+                letters(files[i - 1]) != letters(files[i]),
+            files[i - 1], " is read before ", files[i],
+            ", so they may not pair with a stack as you expect: pad their numbers with zeros");
+}
+
 }  // namespace detail
 
 /// Whether `path`, whose listing this is, is a folder of images rather than one stack.
@@ -80,6 +94,7 @@ inline std::vector<Path> partner_files(const Path& first, const Path& other, Spl
       require_equal(own[i], count({&own[i], 1}), partners[i], count({&partners[i], 1}));
   } else {
     require_equal(first, count(own), other, count(partners));
+    detail::require_plain_order(own), detail::require_plain_order(partners);
   }
   return partners;
 }

@@ -35,7 +35,6 @@ class StreamedImages : public ImageSet {
   Index channels() const override { return catalog_.channels(); }
   Entry entry(Index image) const override { return catalog_.entry(image); }
   std::string name(Index image) const override { return catalog_.name(image); }
-  std::vector<Index> picked_channels() const override { return catalog_.picked(); }
 
   std::shared_ptr<const float> pixels(Index image) const override {
     if (auto kept = find(image)) return kept;

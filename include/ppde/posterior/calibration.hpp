@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "ppde/train/archive.hpp"
@@ -37,15 +38,20 @@ struct Calibration {
   double sigma_scale = 1;             ///< The factor on NPPC's σ that fits these images best.
   double explained = 0;               ///< The share of the squared error that lies inside the subspace.
 
+  Index files =
+      0;  ///< Behind `ranks`. The patches or slices of one file are alike, so this is the sample's size.
+
   static Calibration from(const std::vector<Score>& scores, Index dims) {
     Calibration result;
     double mahalanobis = 0, captured = 0, error = 0;
     std::map<Index, Index> turns;
+    std::set<Index> counted;
     for (const Score& score : scores) turns.emplace(score.group, std::ssize(turns) + 1);
     for (Index i = 0; const Score& score : scores) {
       // A few files tell too little about coverage to be worth setting aside.
       const bool checks = score.group < 0 ? ++i % 4 == 0 : turns.size() >= 32 && turns[score.group] % 4 == 0;
       (checks ? result.check_ranks : result.ranks).push_back(score.rank);
+      if (!checks && (score.group < 0 || counted.insert(score.group).second)) ++result.files;
       mahalanobis += score.mahalanobis, captured += score.captured, error += score.squared_error;
     }
     std::ranges::sort(result.ranks);
@@ -63,9 +69,11 @@ struct Calibration {
                     largest_mass);
   }
 
-  /// Whether the guarantee holds: there were enough images, and their truths fell within the map.
+  /// Whether the guarantee holds: there were enough files, and their truths fell within the map.
   bool guarantees(double label) const {
-    return order(label) <= ranks.size() && ranks[order(label) - 1] <= largest_mass;
+    const auto count = static_cast<double>(files);
+    return std::ceil((count + 1) * label) <= count && order(label) <= ranks.size() &&
+           ranks[order(label) - 1] <= largest_mass;
   }
 
   std::size_t order(double label) const {
@@ -80,6 +88,6 @@ struct Calibration {
     return static_cast<double>(inside) / static_cast<double>(check_ranks.size());
   }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, ranks, check_ranks, sigma_scale, explained)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Calibration, ranks, check_ranks, sigma_scale, explained, files)
 
 }  // namespace ppde

@@ -21,10 +21,11 @@ struct ModelConfig {
   double spread = 1;
   double typical_sigma = 1;
   Json origin{};  ///< The "data" fingerprint and the "seed", which decide what training held out.
+  Json notes = Json::object();  ///< The caller's own, from `TrainOptions`.
   Calibration calibration{};
   History history{};
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelConfig, preset, problem, recipe, reach, spread, typical_sigma, origin,
-                                   calibration, history)
+                                   notes, calibration, history)
 
 }  // namespace ppde

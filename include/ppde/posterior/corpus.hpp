@@ -18,19 +18,28 @@ struct Sources {
   std::vector<ImageSource> directions{};
   /// The side of the patches to learn from, or 0 for whole images.
   Index patch = 0;
+
+  /// How many times as high as its measurement the first image is.
+  Index factor() const {
+    if (!inputs || inputs->size() == 0) return 1;
+    return std::max<Index>(1, clean->entry(0).height / std::max<Index>(inputs->entry(0).height, 1));
+  }
 };
 
 /// Patches of about `side` for images that are unequal, large, or sizeable but few; otherwise 0. The side
 /// is a multiple of `factor`.
 inline Index suggested_patch(const ImageSet& images, Index side = 64, Index factor = 1) {
   const ImageSet::Entry usual = images.entry(0);
-  Index shortest = usual.height;
+  std::vector<Index> sides;
   bool equal = true;
   for (Index i = 0; i < images.size(); ++i) {
     const ImageSet::Entry entry = images.entry(i);
     equal = equal && entry.height == usual.height && entry.width == usual.width;
-    shortest = std::min({shortest, entry.height, entry.width});
+    sides.push_back(std::min(entry.height, entry.width));
   }
+  std::ranges::sort(sides);
+  // A stray thumbnail must not shrink every patch: it is then refused by name.
+  const Index shortest = std::max(sides.front(), std::min(side, sides[sides.size() / 2]) / 2);
   const bool few = images.size() < 1000 && shortest >= 2 * side;
   if (equal && !few && usual.height * usual.width <= Index{256} * 256) return 0;
   return std::max(std::min(side, shortest) / factor, Index{1}) * factor;
@@ -72,7 +81,7 @@ class Corpus {
   const Survey& measurement_survey() const { return measurement_survey_; }
   /// The root mean square of the given directions' pixels.
   double direction_size() const { return direction_size_; }
-  std::uint64_t fingerprint() const { return fingerprint_; }
+  std::uint64_t fingerprint() const { return tiling_.fingerprint(fingerprint_); }
 
   /// Lets the sources read ahead.
   void expect(std::span<const Index> examples) const {
@@ -116,8 +125,7 @@ class Corpus {
     Geometry geometry{channels, patch > 0 ? patch : first.height, patch > 0 ? patch : first.width};
     if (const ImageSource& inputs = sources_.inputs) {
       geometry.measured_channels = inputs->channels(), geometry.same_units = false;
-      if (inputs->size() > 0)
-        geometry.factor = std::max<Index>(1, first.height / std::max<Index>(inputs->entry(0).height, 1));
+      geometry.factor = sources_.factor();
       require_pairs(*inputs, "measurements", geometry.factor);
     }
     if (const ImageSource& restorations = sources_.restorations) {

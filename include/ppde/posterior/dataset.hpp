@@ -43,6 +43,10 @@ class Dataset {
         "a restoration belongs to one noisy image: give those as the measurements, in place of fresh noise");
     geometry_ = degradation.geometry(geometry_);
     geometry_.validate();
+    if constexpr (requires { degradation.repeats(); })
+      repeats_ = degradation.repeats();
+    else
+      repeats_ = false;
     measure_ = [degradation](const Tensor<B>& x, Key key) { return degradation(x, key); };
   }
 
@@ -57,6 +61,8 @@ class Dataset {
   const Corpus& corpus() const { return corpus_; }
   const Geometry& geometry() const { return geometry_; }
   const Json& task() const { return task_; }
+  /// Whether an example is the same whenever it is drawn.
+  bool repeats() const { return repeats_ && sources().patch == 0; }
 
   Drawn<B> draw(const Indices<B>& indices, Key key, Variation variation = {}) const {
     Drawn<B> drawn = resident_.clean
@@ -130,6 +136,7 @@ class Dataset {
   Json task_;
   std::function<Tensor<B>(const Tensor<B>&, Key)> measure_;
   Drawn<B> resident_;
+  bool repeats_ = true;
 };
 
 }  // namespace ppde

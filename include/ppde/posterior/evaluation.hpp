@@ -11,7 +11,7 @@
 
 namespace ppde {
 
-/// A mean over images, with its standard error.
+/// A mean over images, with its standard error, which is NaN if they all come from one file.
 struct Estimate {
   double mean = 0, standard_error = 0;
 };
@@ -82,7 +82,7 @@ class Evaluation {
       by_group[score.group < 0 ? --lone : score.group] += figure(score) - mean;
     for (const auto& [group, deviation] : by_group) squares += deviation * deviation;
     const auto groups = static_cast<double>(by_group.size());
-    return {mean, std::sqrt(squares * groups / std::max(groups - 1, 1.)) / count};
+    return {mean, groups > 1 ? std::sqrt(squares * groups / (groups - 1)) / count : std::nan("")};
   }
 
   std::vector<Score> scores_;

@@ -28,8 +28,8 @@ namespace ppde::migration {
     recipe_from_1(config.at("recipe"), config.at("preset"));
     Json& problem = config.at("problem");
     problem["geometry"]["given"] = problem["direction_size"] = problem["patch"] = 0;
-    problem["picked_channels"] = problem["picked_input_channels"] = Json::array();
-    problem["inputs_share_files"] = false;
+    config["notes"] = Json::object(),
+    config["calibration"]["files"] = config["calibration"].at("ranks").size();
     config["typical_sigma"] = 1, config["origin"] = nullptr;
   }
   return config.get<ModelConfig>();

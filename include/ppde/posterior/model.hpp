@@ -6,7 +6,7 @@
 #include "ppde/posterior/evaluation.hpp"
 #include "ppde/posterior/pipeline.hpp"
 #include "ppde/posterior/posterior.hpp"
-#include "ppde/posterior/train_options.hpp"
+#include "ppde/posterior/setup.hpp"
 
 namespace ppde {
 

@@ -4,11 +4,10 @@
 #include <limits>
 
 #include "ppde/autodiff.hpp"
+#include "ppde/core/projection.hpp"
 
 /// Neural posterior principal components (NPPC; Nehme, Yair and Michaeli, 2023).
 namespace ppde::nppc {
-
-inline constexpr Index max_directions = 16;
 
 /// Over the last axis. The tiny term keeps later divisions finite for a zero vector.
 template <Backend B>

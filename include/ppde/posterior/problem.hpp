@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "ppde/core/projection.hpp"
 #include "ppde/nn/signature.hpp"
 #include "ppde/train/archive.hpp"
 
@@ -52,7 +53,8 @@ struct Geometry {
     require(deepest <= max_channels, "an image may have at most ", max_channels, " channels, not ", deepest);
     require(height % factor == 0 && width % factor == 0, "images of ", height, "×", width,
             " do not divide by the factor ", factor, ": crop them");
-    require(given >= 0 && given <= 17, "at most 16 directions can be given");
+    require(given >= 0 && given <= 1 + max_directions, "at most ", max_directions,
+            " directions can be given");
     require(hole.empty() || std::ssize(hole) == height * width,
             "the hole's mask does not have the images' size");
     require(hole.empty() || std::ranges::count(hole, false) > 0,
@@ -77,12 +79,8 @@ struct Problem {
   Index dims = 2;
   double direction_size = 0;  ///< Networks see given directions divided by this.
   Index patch = 0;            ///< The side of the patches that it learned from, or 0 for whole images.
-  /// Which channels of the user's files were the image and the measurement; empty for all.
-  std::vector<Index> picked_channels{}, picked_input_channels{};
-  bool inputs_share_files = false;  ///< The measurement was other channels of the image's own file.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, task, geometry, image_units, measurement_units, dims,
-                                   direction_size, patch, picked_channels, picked_input_channels,
-                                   inputs_share_files)
+                                   direction_size, patch)
 
 }  // namespace ppde

@@ -92,8 +92,8 @@ struct Recipe {
               "a stage needs positive steps, batch, checks and learning rate, and a time share of at most 1");
     require(head_unit >= 0 && most_validation_examples >= 1 && most_calibration_examples >= 1,
             "the head's unit cannot be negative, and validation and calibration need an example each");
-    require(direction_count >= head.dims && direction_count <= 16, "the number of directions must lie in ",
-            head.dims, " to 16");
+    require(direction_count >= head.dims && direction_count <= max_directions,
+            "the number of directions must lie in ", head.dims, " to ", max_directions);
   }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recipe, restorer, directions, density, head, direction_count,

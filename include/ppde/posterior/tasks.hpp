@@ -13,7 +13,8 @@
 namespace ppde {
 
 /// Makes measurements from clean images (n, h, w, c), in the user's units. `geometry` gets that of plain
-/// images and returns it with what the measurement changes. `describe` has at least a "name".
+/// images and returns it with what the measurement changes. `describe` has at least a "name". One that draws
+/// nothing at random may say so with `bool repeats() const`, which lets training remember its restorations.
 template <class D, class B>
 concept Degradation = requires(const D degradation, Geometry plain, Tensor<B> clean, Key key) {
   { degradation.geometry(plain) } -> std::same_as<Geometry>;
@@ -47,6 +48,7 @@ struct Inpaint {
     return plain;
   }
   Json describe() const { return {{"name", "inpaint"}}; }
+  bool repeats() const { return true; }
 
   /// Models blank the hole in every measurement that they read, so there is nothing to do here.
   template <Backend B>
@@ -89,6 +91,7 @@ struct Colorize {
     return plain;
   }
   Json describe() const { return {{"name", "colorize"}}; }
+  bool repeats() const { return true; }
 
   template <Backend B>
   Tensor<B> operator()(const Tensor<B>& clean, Key /*key*/) const {
@@ -106,6 +109,7 @@ struct Upscale {
     return plain;
   }
   Json describe() const { return {{"name", "upscale"}, {"factor", factor}}; }
+  bool repeats() const { return true; }
 
   template <Backend B>
   Tensor<B> operator()(const Tensor<B>& clean, Key /*key*/) const {
@@ -142,6 +146,7 @@ struct Task {
   Json describe() const {
     return std::visit([](const auto& task) { return task.describe(); }, choice);
   }
+  bool repeats() const { return !std::holds_alternative<Denoise>(choice); }
   template <Backend B>
   Tensor<B> operator()(const Tensor<B>& clean, Key key) const {
     return std::visit([&](const auto& task) { return task(clean, key); }, choice);

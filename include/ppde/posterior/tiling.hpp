@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "ppde/core/checksum.hpp"
 #include "ppde/core/image_set.hpp"
 #include "ppde/train/batches.hpp"
 
@@ -41,6 +42,12 @@ class Tiling {
 
   /// What a split must keep together: files, or the images of a stack where there are too few files to split.
   Index groups() const { return std::ssize(group_starts_) - 1; }
+  /// Folds into a hash of the pixels how files group the images, if they do.
+  std::uint64_t fingerprint(std::uint64_t pixels) const {
+    if (group_starts_ == image_starts_) return pixels;
+    return checksum(
+        {reinterpret_cast<const char*>(group_starts_.data()), group_starts_.size() * sizeof(Index)}, pixels);
+  }
   Index group_of(Index example) const { return interval_of(group_starts_, example); }
   std::vector<Index> examples_of(std::span<const Index> groups) const {
     std::vector<Index> examples;

@@ -56,7 +56,9 @@ class Training {
     require(recipe.validation_images >= 1 && recipe.calibration_images >= 1 && recipe.reserved_images >= 0 &&
                 held_out < tiling.groups(),
             "training needs images to learn from, to validate on and to calibrate with, and there are only ",
-            tiling.groups(), ": give more");
+            tiling.groups(),
+            tiling.patch() > 0 ? ". Patches of one image cannot test each other: give more images"
+                               : ": give more");
     std::vector<Index> groups = train::first_indices(tiling.groups());
     train::shuffle(groups, session.key("split"));
     std::span<const Index> rest = groups;
@@ -67,6 +69,10 @@ class Training {
     calibration = thinned(cut(recipe.calibration_images), recipe.most_calibration_examples);
     learning_and_reserved = tiling.examples_of(rest);
     reserved = cut(recipe.reserved_images), learning = cut(std::ssize(rest));
+    require(8 * std::ssize(learning) >= data_.size(),
+            "the files differ so much in size that, split by file, only ", learning.size(), " of ",
+            data_.size(),
+            " examples are left to learn from: leave out the stray files, or give the largest alone");
   }
 
   /// Fits `parameters` to `loss`, which maps a Pass to its mean loss. By default it learns from `learning`.
@@ -88,14 +94,12 @@ class Training {
   /// Without a tape. The ranks share the work.
   double mean_loss(const Loss& loss, std::span<const Index> examples, const train::Plan& plan) const {
     double total = 0;
-    Index turn = 0;
-    for_batches<B>(corpus(), examples, plan.slice > 0 ? std::min(plan.slice, plan.batch) : plan.batch,
-                   key("validation"), [&](const Indices<B>& indices, Key key) {
-                     if (turn++ % ranks().size() != ranks().rank()) return;
-                     total +=
-                         loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() *
-                         static_cast<double>(indices.size());
-                   });
+    for_own_batches(
+        examples, plan.slice > 0 ? std::min(plan.slice, plan.batch) : plan.batch, key("validation"),
+        [&](const Indices<B>& indices, Key key) {
+          total += loss({draw(indices, key.fold(0)), nullptr, plan.steps, key.fold(1)}).value().item() *
+                   static_cast<double>(indices.size());
+        });
     return ranks().total(total) / static_cast<double>(examples.size());
   }
 
@@ -111,17 +115,13 @@ class Training {
   void remember(const std::function<Tensor<B>(const Tensor<B>& y)>& network, Index batch) {
     constexpr Index most_values = Index{1} << 26;
     const Geometry& geometry = data_.geometry();
-    const Indices<B> first({1}, {0});
-    if (corpus().sources().patch > 0 || data_.size() * geometry.image().size() > most_values ||
-        draw(first, Key(0)).y.to_vector() != draw(first, Key(1)).y.to_vector())
-      return;
-    const Tensor<B> all({data_.size(), geometry.height, geometry.width, geometry.channels});
-    Index done = 0;
-    for_batches<B>(corpus(), train::first_indices(data_.size()), batch, Key(),
-                   [&](const Indices<B>& indices, Key key) {
-                     map_into(all.rows(std::exchange(done, done + indices.size()), indices.size()),
-                              fn::Identity{}, network(draw(indices, key).y));
-                   });
+    if (!data_.repeats() || data_.size() * geometry.image().size() > most_values) return;
+    const Tensor<B> all = zeros<B>({data_.size(), geometry.height, geometry.width, geometry.channels});
+    for_own_batches(
+        train::first_indices(data_.size()), batch, Key(), [&](const Indices<B>& indices, Key key) {
+          map_into(all.rows(key.first_row(), indices.size()), fn::Identity{}, network(draw(indices, key).y));
+        });
+    ranks().sum(std::span(all.data(), static_cast<std::size_t>(all.size())), B::Memory::on_host);
     remembered_ = all;
   }
 
@@ -133,12 +133,24 @@ class Training {
   History history;
 
  private:
-  /// At most `most` of the examples, in an order whose every start is a fair sample.
+  /// The ranks take batches in turn.
+  void for_own_batches(std::span<const Index> examples, Index batch, Key key,
+                       const std::function<void(const Indices<B>&, Key)>& body) const {
+    Index turn = 0;
+    for_batches<B>(corpus(), examples, batch, key, [&](const Indices<B>& indices, Key own) {
+      if (turn++ % ranks().size() == ranks().rank()) body(indices, own);
+    });
+  }
+
+  /// At most `most` of the examples, in ever longer runs that are each a fair sample and each decode an image
+  /// once.
   std::vector<Index> thinned(std::vector<Index> examples, Index most) const {
     if (corpus().tiling().groups() == data_.size() && std::ssize(examples) <= most) return examples;
     train::shuffle(examples, key("thinning"));
     examples.resize(std::min(examples.size(), static_cast<std::size_t>(most)));
-    corpus().tiling().arrange(examples, key("thinning"));
+    for (std::size_t begin = 0, end = 32; begin < examples.size(); begin = std::exchange(end, 4 * end))
+      corpus().tiling().arrange(std::span(examples).subspan(begin, std::min(end, examples.size()) - begin),
+                                key("thinning"));
     return examples;
   }
 

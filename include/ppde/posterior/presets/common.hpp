@@ -17,7 +17,8 @@ inline Recipe with_splits(const Workload& work, Index most_for_validation) {
   recipe.calibration_images =
       std::clamp<Index>(std::max(work.images / 10, std::min<Index>(work.images / 5, 800)), 1, 4000);
   // Patches that roam are new at every step.
-  recipe.reserved_images = work.examples < few_examples && work.problem.patch == 0 ? work.images / 4 : 0;
+  recipe.reserved_images =
+      work.examples < few_examples && work.problem.patch == 0 && work.images >= 8 ? work.images / 4 : 0;
   recipe.head.dims = recipe.direction_count = work.problem.dims;
   return recipe;
 }

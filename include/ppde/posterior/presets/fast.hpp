@@ -29,7 +29,10 @@ struct FastPreset {
     const bool drowned = work.problem.task.at("name") == "denoise" &&
                          work.problem.task.value("sigma", 0.) >= work.survey.deviation;
     recipe.adds_measurement = geometry.constrains() || (geometry.same_units && !drowned);
-    recipe.standardizes = true;
+    // The errors of patches span orders of magnitude, so each is judged on its own scale. Those of small
+    // whole images do not, and weighing them alike captures more.
+    recipe.standardizes = !small || work.problem.patch > 0;
+    if (!recipe.standardizes) recipe.error_floor = 2;
     dense ? plan_dense(work, recipe) : plan_convolutional(work, recipe, small);
     // On few images the density is at its best early, and only briefly.
     if (recipe.reserved_images > 0) recipe.density.plan.checks = 80, recipe.density.plan.patience = 30;
@@ -121,13 +124,27 @@ struct FastPreset {
       return result;
     };
     const nn::Size size{.width = width, .depth = depth, .fold = fold, .design = "lean"};
-    recipe.restorer = convolutional(size, 6e-3, 0.36), recipe.directions = convolutional(size, 4e-3, 0.55);
-    recipe.warm_start = true, recipe.remembers_restorations = seen > 3 * static_cast<double>(work.examples);
+    recipe.restorer = convolutional(size, 6e-3, 0.35), recipe.directions = convolutional(size, 4e-3, 0.52);
     recipe.density = convolutional(
         small ? nn::Size{.width = 128, .depth = 2, .design = "dense"}
               : nn::Size{.width = 16, .depth = depth + 1, .dropout = 0.1, .fold = fold, .design = "resnet"},
-        2e-3, 0.9);
-    recipe.density.plan.checks = recipe.density.plan.patience = 16;
+        small ? 3e-3 : 2e-3, 0.94);
+    recipe.density.plan.checks = recipe.density.plan.patience = small ? 8 : 16;
+    if (small)
+      recipe.density.plan.batch *= 2, recipe.density.plan.slice = 0, recipe.density.plan.weight_decay = 0.1;
+    recipe.warm_start = true;
+
+    // Fresh noise and roaming patches make each epoch new. Otherwise warps do, and the last part goes
+    // without.
+    const std::string task = work.problem.task.at("name");
+    const double stale_epochs =
+        task == "paired" || work.problem.patch > 0
+            ? 0
+            : std::min(seen, epochs) / static_cast<double>(work.examples) / (task == "denoise" ? 10 : 1);
+    const Augmentation warp{.share = 0.6, .strength = 0.1, .until = 0.8};
+    if (stale_epochs > 4) recipe.restorer.warp = recipe.density.warp = warp;
+    if (stale_epochs > 15) recipe.directions.warp = warp;
+    recipe.remembers_restorations = stale_epochs <= 15 && seen > 3 * static_cast<double>(work.examples);
   }
 };
 
