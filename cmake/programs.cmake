@@ -1,6 +1,7 @@
 # Settings for this project's own programs. Nothing here reaches a downstream build.
 set(PPDE_ARCH "native" CACHE STRING "The -march of our programs; empty for the compiler's default")
 option(PPDE_WERROR "Treat warnings as errors" OFF)
+option(PPDE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
 
 find_package(CLI11 REQUIRED)
 

@@ -112,7 +112,8 @@ inline Path put_jpeg(const Path& path, JDIMENSION height, JDIMENSION width, Byte
   jpeg.image_height = height;
   jpeg.image_width = width;
   jpeg.input_components = static_cast<int>(data.size() / height / width);
-  jpeg.in_color_space = jpeg.input_components == 1 ? JCS_GRAYSCALE : JCS_CMYK;
+  jpeg.in_color_space =
+      std::array{JCS_GRAYSCALE, JCS_UNKNOWN, JCS_RGB, JCS_CMYK}.at(jpeg.input_components - 1);
   jpeg_set_defaults(&jpeg);
   jpeg_set_quality(&jpeg, 100, TRUE);
   jpeg_start_compress(&jpeg, TRUE);

@@ -71,7 +71,11 @@ class PngReader final : public Reader {
 
   Session& begin() {
     session_.emplace(file_.view());
-    guarded([this] { png_read_info(session_->png, session_->info); });
+    guarded([this] {
+      // Skips text and colour profiles, which are of no use here and can unpack to gigabytes.
+      png_set_keep_unknown_chunks(session_->png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_read_info(session_->png, session_->info);
+    });
     return *session_;
   }
 

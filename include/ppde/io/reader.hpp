@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -22,7 +23,11 @@ class Reader {
   void read(Index index, float* out) {
     require(index >= 0 && index < header_.count, path_, " has no image ", index,
             ": the index must lie in 0 to ", header_.count - 1);
-    decode(index, out);
+    try {
+      decode(index, out);
+    } catch (const std::bad_alloc&) {
+      fail(path_, " needs more memory to decode than is free: crop or tile its images");
+    }
     if (traits(header_.type).kind == 'f')
       require(
           std::all_of(out, out + header_.image_values(), [](float value) { return std::isfinite(value); }),

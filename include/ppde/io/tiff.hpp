@@ -23,10 +23,8 @@ class TiffReader final : public Reader {
     axes_ = tiff_axes(file_, path, std::ssize(directories_));
     if (first.rgb) axes_.channels = 1;  // A page in colour is a whole image.
     static_cast<Metadata&>(header_) = {axes_.format, first.type, axes_.pixel_size, first.rgb, axes_.frames};
-    set_shape(std::ssize(axes_.pages) / axes_.channels, axes_.channels * first.channels(), first.height,
-              first.width);
-    if (const Index planes = std::ranges::max(axes_.pages) + 1; planes > std::ssize(directories_))
-      find_raw_planes(first, planes);
+    set_shape(axes_.planes / axes_.channels, axes_.channels * first.channels(), first.height, first.width);
+    if (axes_.pages_needed() > std::ssize(directories_)) find_raw_planes(first, axes_.pages_needed());
   }
 
  private:
@@ -75,7 +73,7 @@ class TiffReader final : public Reader {
 
   void decode(Index index, float* out) override {
     for (Index c = 0; c < axes_.channels; ++c, out += header_.image_values() / axes_.channels) {
-      const Index number = axes_.pages[index * axes_.channels + c];
+      const Index number = axes_.page(index * axes_.channels + c);
       const TiffPage page = open_page(raw_start_ ? 0 : number);
       require(page.height == header_.height && page.width == header_.width && page.type == header_.type &&
                   page.channels() * axes_.channels == header_.channels,

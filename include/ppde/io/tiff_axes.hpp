@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <optional>
@@ -21,8 +22,12 @@ struct TiffAxes {
   std::string format = "TIFF";
   Index channels = 1;  ///< Pages in one image.
   Index frames = 1;
-  std::vector<Index> pages;  ///< The page of each plane. Channels run fastest, then slices, then frames.
+  Index planes = 0;           ///< Channels run fastest, then slices, then frames.
+  std::vector<Index> placed;  ///< The page of each plane; empty if they are in order.
   std::optional<PixelSize> pixel_size;
+
+  Index page(Index plane) const { return placed.empty() ? plane : placed[plane]; }
+  Index pages_needed() const { return placed.empty() ? planes : std::ranges::max(placed) + 1; }
 };
 
 /// The text between the first `open` and the next `close`; empty if there is no `open`.
@@ -39,11 +44,19 @@ T number_or(std::string_view digits, T absent) {
   return absent;
 }
 
+/// A length that a description gives, if it is one that a pixel can have.
+inline double length_or(std::string_view digits, double absent) {
+  const double length = number_or(digits, absent);
+  return length > 0 && length <= std::numeric_limits<float>::max() ? length : absent;
+}
+
 inline std::string length_unit(std::string_view name) {
   for (const std::string_view spelling :
        {"", "micron", "microns", "um", "\\u00B5m", "\xb5m", "&#181;m", "μm"})
     if (name == spelling) return micrometres;
-  return std::string(name);
+  // Bytes that are not UTF-8 become U+FFFD, as they could not be written to JSON or drawn.
+  using nlohmann::json;
+  return json::parse(json(name).dump(-1, ' ', false, json::error_handler_t::replace));
 }
 
 inline Index plane_count(const Path& path, Index channels, Index slices, Index frames) {
@@ -65,7 +78,7 @@ inline std::vector<Index> pages_in_order(Index count) {
 inline std::optional<PixelSize> from_resolution(const TiffFile& file, double scale, const std::string& unit) {
   const auto x = file.tag<float>(TIFFTAG_XRESOLUTION);
   const auto y = file.tag<float>(TIFFTAG_YRESOLUTION, x);
-  if (x > 0 && y > 0) return PixelSize{scale / x, scale / y, unit};
+  if (x > 0 && y > 0 && std::isfinite(x + y)) return PixelSize{scale / x, scale / y, unit};
   return std::nullopt;
 }
 
@@ -75,18 +88,17 @@ inline TiffAxes imagej_axes(const TiffFile& file, const Path& path, std::string_
   const auto value = [&](const char* key) { return between(description, text('\n', key, '='), '\n'); };
   TiffAxes axes;
   axes.format = "ImageJ TIFF";
-  const Index planes = plane_count(path, 1, std::max(pages, number_or(value("images"), pages)), 1);
-  axes.pages = pages_in_order(planes);
+  axes.planes = plane_count(path, 1, std::max(pages, number_or(value("images"), pages)), 1);
   // Like ImageJ, trust the axes only if they account for the planes.
   const Index channels = number_or<Index>(value("channels"), 1),
               frames = number_or<Index>(value("frames"), 1);
-  if (planes % plane_count(path, channels, 1, frames) == 0) {
+  if (axes.planes % plane_count(path, channels, 1, frames) == 0) {
     axes.channels = channels;
     axes.frames = frames;
   }
   if (const auto unit = value("unit"); !unit.empty() && !unit.starts_with("pixel"))
     axes.pixel_size = from_resolution(file, 1, length_unit(unit));
-  if (axes.pixel_size) axes.pixel_size->z = number_or(value("spacing"), 0.0);
+  if (axes.pixel_size) axes.pixel_size->z = length_or(value("spacing"), 0);
   return axes;
 }
 
@@ -97,11 +109,11 @@ inline std::string_view attribute(std::string_view element, std::string_view nam
 inline std::optional<PixelSize> ome_pixel_size(std::string_view xml) {
   // The 2003 schema has PixelSizeX, in micrometres.
   for (const std::string name : {"PhysicalSize", "PixelSize"}) {
-    const double x = number_or(attribute(xml, name + 'X'), 0.0);
+    const double x = length_or(attribute(xml, name + 'X'), 0);
     if (x <= 0) continue;
-    PixelSize size{x, number_or(attribute(xml, name + 'Y'), x), length_unit(attribute(xml, name + "XUnit"))};
+    PixelSize size{x, length_or(attribute(xml, name + 'Y'), x), length_unit(attribute(xml, name + "XUnit"))};
     if (length_unit(attribute(xml, name + "ZUnit")) == size.unit)
-      size.z = number_or(attribute(xml, name + 'Z'), 0.0);
+      size.z = length_or(attribute(xml, name + 'Z'), 0);
     return size;
   }
   return std::nullopt;
@@ -110,8 +122,12 @@ inline std::optional<PixelSize> ome_pixel_size(std::string_view xml) {
 /// The page of each plane of an OME image, in its DimensionOrder. TiffData elements can place them anywhere.
 inline std::vector<Index> ome_pages(std::string_view xml, Index planes, const std::array<Index, 3>& strides) {
   std::vector<Index> pages = pages_in_order(planes);
-  for (auto at = xml.find("TiffData "); at != std::string_view::npos; at = xml.find("TiffData ", at + 1)) {
+  // Elements after those that place every plane belong to other series.
+  Index unplaced = planes;
+  for (auto at = xml.find("TiffData "); at != std::string_view::npos && unplaced > 0;
+       at = xml.find("TiffData ", at)) {
     const std::string_view element = between(xml.substr(at), "TiffData", '>');
+    at += element.size() + 1;
     const auto number = [&](const char* name, Index absent) {
       return std::clamp<Index>(number_or(attribute(element, name), absent), 0, max_tiff_planes);
     };
@@ -119,7 +135,7 @@ inline std::vector<Index> ome_pages(std::string_view xml, Index planes, const st
                         number("FirstT", 0) * strides[2];
     const Index count = number("PlaneCount", attribute(element, "IFD").empty() ? planes : 1);
     const Index page = number("IFD", 0);
-    for (Index i = 0; i < count && first + i < planes; ++i) pages[first + i] = page + i;
+    for (Index i = 0; i < count && first + i < planes; ++i, --unplaced) pages[first + i] = page + i;
   }
   return pages;
 }
@@ -135,11 +151,11 @@ inline TiffAxes ome_axes(const Path& path, std::string_view xml, Index pages, In
   TiffAxes axes;
   axes.format = "OME-TIFF";
   axes.pixel_size = ome_pixel_size(xml);
+  axes.planes = pages;
   // One file of a set that spans several has only some of the planes, which are then taken one by one.
-  if (pages % planes != 0 && (pages > planes || !attribute(xml, "FileName").empty())) {
-    axes.pages = pages_in_order(pages);
-    return axes;
-  }
+  if (pages % planes != 0 && (pages > planes || !attribute(xml, "FileName").empty())) return axes;
+  require(planes <= pages, path, " is cut off or damaged (it declares ", planes,
+          " planes but holds fewer): copy or export it again");
   const std::string_view order = attribute(xml, "DimensionOrder");
   const auto stride = [&](char axis) {
     Index product = 1;
@@ -151,13 +167,13 @@ inline TiffAxes ome_axes(const Path& path, std::string_view xml, Index pages, In
   require(std::ranges::is_permutation(order, std::string_view("XYCZT")), path,
           " has no valid OME DimensionOrder: export it again");
   // Further series of the same shape, such as stage positions, follow the first as further frames.
-  const Index series = std::max<Index>(pages / planes, 1);
+  const Index series = pages / planes;
   const std::vector<Index> placed = series == 1 ? ome_pages(xml, planes, strides) : pages_in_order(planes);
   for (Index s = 0; s < series; ++s)
     for (Index t = 0; t < frames; ++t)
       for (Index z = 0; z < slices; ++z)
         for (Index c = 0; c < channels; ++c)
-          axes.pages.push_back(s * planes + placed[c * strides[0] + z * strides[1] + t * strides[2]]);
+          axes.placed.push_back(s * planes + placed[c * strides[0] + z * strides[1] + t * strides[2]]);
   axes.channels = channels;
   axes.frames = frames * series;
   return axes;
@@ -183,7 +199,7 @@ inline TiffAxes plain_axes(const TiffFile& file, const Path& path, std::string_v
     for (const double size : shape) planes *= size;
     pages = plane_count(path, 1, std::lround(std::fmin(planes, max_tiff_planes + 1)), 1);
   }
-  axes.pages = pages_in_order(pages);
+  axes.planes = pages;
   if (shape.size() == 4 && shape[0] * shape[1] == static_cast<double>(pages))
     axes.channels = static_cast<Index>(shape[1]);
 

@@ -30,6 +30,11 @@ class TiffPage {
     require(values > 0 && values <= max_image_values, path, " declares strips or tiles of ", block_height_,
             "×", block_width_, " pixels, and the limit is ", max_image_values,
             " values: crop or tile the image");
+    // Overhang and alpha make a block larger than its image, but never by much.
+    const double kept =
+        static_cast<double>(height) * static_cast<double>(width) * static_cast<double>(channels());
+    require(values <= std::max(8 * kept, 0x1p24), path, " declares strips or tiles of ",
+            static_cast<Index>(values), " values, far more than its image has: export it again");
   }
 
   Index channels() const { return static_cast<Index>(palette_.empty() ? kept_.size() : palette_.size()); }

@@ -12,6 +12,7 @@
 #include "ppde/core/file.hpp"
 #include "ppde/core/random.hpp"
 #include "ppde/tensor/tensor.hpp"
+#include "ppde/train/json_limits.hpp"
 
 namespace ppde {
 
@@ -113,6 +114,8 @@ class Archive {
       return read(file, std::filesystem::file_size(path), path);
     } catch (const Json::exception& error) {
       fail(path, " is damaged (", error.what(), "): copy it again, or train anew");
+    } catch (const std::bad_alloc&) {
+      fail(path, " needs more memory than is free: close other programs, or use a larger machine");
     }
   }
 
@@ -134,11 +137,18 @@ class Archive {
              "unreadable");
       return bytes;
     };
+    const auto parse = [&](const std::string& json) {
+      intact(within_json_limits(json), "damaged: its header nests too deeply or lists too much");
+      return Json::parse(json);
+    };
+    const auto whole = [&](const Json& number) {
+      intact(number.is_number_unsigned(), "damaged");
+      return number.get<std::uint64_t>();
+    };
     std::uint64_t length = 0;
     std::memcpy(&length, take(0, 8).data(), 8);
     intact(length <= max_header_bytes, "damaged: its header is over 100 MB");
-    const std::string listing = take(8, length);
-    const Json header = Json::parse(listing);
+    const Json header = parse(take(8, length));
     const Json metadata = header.value("__metadata__", Json::object());
     const std::string format = metadata.value("format", "");
     require(format.starts_with("ppde "), path, " is a safetensors file, but not one that ppde wrote");
@@ -147,16 +157,22 @@ class Archive {
             ", and this ppde reads version ", format_version, ": upgrade ppde");
 
     const std::string described = metadata.at("config");
-    Archive archive{format.substr(5), Json::parse(described)};
+    Archive archive{format.substr(5), parse(described)};
     std::uint64_t unread = file_size - 8 - length;
     for (const auto& [name, fields] : header.items()) {
       if (name == "__metadata__") continue;
       Entry& entry = archive.entries[name];
       entry.is_double = fields.at("dtype") == "F64";
-      const std::uint64_t begin = fields.at("data_offsets").at(0), end = fields.at("data_offsets").at(1);
+      const std::uint64_t begin = whole(fields.at("data_offsets").at(0)),
+                          end = whole(fields.at("data_offsets").at(1));
       double bytes = entry.is_double ? 8 : 4;
-      for (const Index extent : fields.at("shape"))
-        entry.shape.push_back(extent), bytes *= static_cast<double>(extent);
+      for (const Json& extent : fields.at("shape")) {
+        const auto size = static_cast<double>(whole(extent));
+        bytes *= size;
+        // Each step is bounded, since a later extent of 0 would hide an overflow.
+        intact(entry.shape.rank() < Shape::max_rank && std::max(size, bytes) < 0x1p53, "damaged");
+        entry.shape.push_back(extent);
+      }
       intact((entry.is_double || fields.at("dtype") == "F32") && begin <= end &&
                  bytes == static_cast<double>(end - begin),
              "damaged");

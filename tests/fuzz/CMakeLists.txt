@@ -1,0 +1,9 @@
+if(NOT PPDE_FUZZ)
+  return()
+endif()
+
+# One program holds every target, so that the headers are compiled once.
+ppde_program(ppde_fuzz SOURCES main.cpp images.cpp image_seeds.cpp archive.cpp LINK ppde::io Catch2::Catch2)
+target_include_directories(ppde_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_compile_options(ppde_fuzz PRIVATE -fsanitize=fuzzer)
+target_link_options(ppde_fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=mmap,--wrap=munmap)
