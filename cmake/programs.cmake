@@ -1,7 +1,7 @@
 # Settings for this project's own programs. Nothing here reaches a downstream build.
 set(PPDE_ARCH "native" CACHE STRING "The -march of our programs; empty for the compiler's default")
 option(PPDE_WERROR "Treat warnings as errors" OFF)
-option(PPDE_FUZZ "Build the libFuzzer targets, which need Clang" OFF)
+set(PPDE_SANITIZE "" CACHE STRING "The -fsanitize of our programs, such as address,undefined or thread")
 
 find_package(CLI11 REQUIRED)
 
@@ -20,6 +20,10 @@ function(ppde_program target)
   target_link_libraries(${target} PRIVATE ppde::ppde ${ARG_LINK})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow
     $<$<BOOL:${PPDE_WERROR}>:-Werror> $<$<BOOL:${PPDE_ARCH}>:-march=${PPDE_ARCH}>)
+  if(PPDE_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=${PPDE_SANITIZE} -fno-sanitize-recover=all -g1)
+    target_link_options(${target} PRIVATE -fsanitize=${PPDE_SANITIZE})
+  endif()
   # With AVX-512, GCC reports this inside Eigen's kernels, though they are system headers.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   # Eigen only solves tiny systems here, and these kernels take minutes to compile.

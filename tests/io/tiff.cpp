@@ -93,8 +93,24 @@ TEST_CASE("TIFF: descriptions say which pages are channels") {
             ome("XYCZT", 3,
                 R"(<TiffData IFD="2" PlaneCount="4"/><TiffData FirstZ="2" IFD="0" PlaneCount="2"/>)"))) ==
         over(255, {2, 3, 4, 5, 0, 1}));
+  CHECK(values_of(read(ome("XYCZT", 3, R"(<TiffData /></Pixels><Pixels><TiffData IFD="6"/>)"))) ==
+        over(255, {0, 1, 2, 3, 4, 5}));
   CHECK_THAT(refusal([&] { read(ome("XYCZT", 4)); }), mentions("declares 8 planes"));
   CHECK_THAT(refusal([&] { read(ome("XYCZT", 2'000'000'000)); }), mentions("limit"));
+}
+
+TEST_CASE("TIFF: a pixel size is finite and positive, and its unit is UTF-8") {
+  const Scratch dir;
+  const auto pixel_size = [&](const std::string& attributes) {
+    const nlohmann::json json = describe(
+        put_tiff(dir / "a.tif", numbered_pages(1), R"(<OME DimensionOrder="XYCZT" SizeC="1" )" + attributes));
+    return json.value("pixel_size", nlohmann::json()).dump();
+  };
+  CHECK(pixel_size(R"(PhysicalSizeX="nan")") == "null");
+  CHECK(pixel_size(R"(PhysicalSizeX="2" PhysicalSizeY="-1" PhysicalSizeZ="inf")") ==
+        R"({"unit":"µm","x":2.0,"y":2.0})");
+  CHECK(pixel_size("PhysicalSizeX=\"2\" PhysicalSizeXUnit=\"\xc5\"") ==
+        "{\"unit\":\"\uFFFD\",\"x\":2.0,\"y\":2.0}");
 }
 
 TEST_CASE("an ImageJ or tifffile stack with one directory gives all its images or a refusal") {

@@ -10,6 +10,10 @@
 
 #include "ppde/core/backend.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace ppde {
 
 /// A shared block of a backend's memory. Freed blocks wait in size classes, so a step that has run once
@@ -18,7 +22,7 @@ template <DeviceMemory Memory>
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t bytes) : block_(take(size_class(bytes))) {}
+  explicit Buffer(std::size_t bytes) : block_(take(size_class(bytes))) { expose(*block_, bytes); }
   Buffer(const Buffer& other) noexcept : block_(other.block_) {
     if (block_) block_->owners.fetch_add(1, std::memory_order_relaxed);
   }
@@ -74,6 +78,16 @@ class Buffer {
     return 4 * octave + (last >> octave) - 4;
   }
 
+  /// Tells AddressSanitizer how much of a block is in use, since it cannot see into the pool.
+  static void expose([[maybe_unused]] const Block& block, [[maybe_unused]] std::size_t bytes) {
+#ifdef __SANITIZE_ADDRESS__
+    if constexpr (Memory::on_host) {
+      __asan_poison_memory_region(block.data, capacity(block.size_class));
+      __asan_unpoison_memory_region(block.data, bytes);
+    }
+#endif
+  }
+
   [[gnu::noinline]] static Block* take(std::size_t size_class) {
     {
       const std::lock_guard lock(pool().mutex);
@@ -88,6 +102,7 @@ class Buffer {
 
   [[gnu::noinline]] static void drop(Block* block) noexcept {
     if (block->owners.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    expose(*block, 0);
     const std::lock_guard lock(pool().mutex);
     block->next = std::exchange(pool().waiting[block->size_class], block);
   }
