@@ -7,6 +7,10 @@ trap 'rm -rf "$scratch"' EXIT
 root="$scratch/a checkout"
 mkdir -p "$root/build/bin" "$scratch"/{base,conda,debian,mirror}
 cp -r "$1"/{run,scripts,environment.yml} "$root"
+for suite in cuda flow io; do
+  mkdir -p "$root/tests/$suite"
+  echo "ppde_test($suite)" >"$root/tests/$suite/CMakeLists.txt"
+done
 cd "$scratch"
 export CALLS=$scratch/calls PPDE_MNIST_URL=file://$scratch/mirror
 real_data=${PPDE_DATA:-$scratch/absent}
@@ -21,7 +25,7 @@ ${2:-}
 TEXT
   chmod +x "$1"
 }
-for tool in bash cat curl dirname env gzip md5sum mkdir mv nproc rm sed; do ln -s "$(type -P "$tool")" base; done
+for tool in bash cat curl dirname env gzip md5sum mkdir mv nproc rm sed tail; do ln -s "$(type -P "$tool")" base; done
 stand_in base/cmake "echo building"
 stand_in base/ctest
 stand_in base/python
@@ -53,6 +57,12 @@ launch 2 conda dmeo
 has err 'unknown command "dmeo"'
 lacks calls micromamba
 launch 2 conda bench --peer
+launch 2 conda check
+launch 2 conda check fuzz gif
+has err 'no fuzz target "gif"'
+launch 2 conda check sanitizers cuda
+has err 'choose from flow io'
+lacks calls micromamba
 PPDE_PACKAGES=brew launch 2 conda build
 
 echo "A machine without package tools is told what to install"
@@ -88,6 +98,24 @@ has calls "ppde_bench unet --json --bf16"
 check test "$(<out)" = "{}"
 PPDE_PYTHON=python launch 0 conda bench --peer mirror unet
 has calls "python $root/benchmarks/compare.py mirror $root/build/bin/ppde_bench unet"
+
+echo "Checks install Clang, and give each sanitizer its suites"
+mkdir -p "$root/.deps/env/bin" "$root/build-address/bin"
+stand_in "$root/.deps/env/bin/g++"
+launch 0 conda check sanitizers
+has calls " compiler-rt22 "
+has calls -DPPDE_SANITIZE=address,undefined
+check grep -q -- "build-address .*--target test_flow test_io$" calls
+check grep -q -- "build-thread .*--target test_flow$" calls
+launch 0 conda check sanitizers io
+lacks calls build-thread
+
+echo "A fuzzer's finding is shown, and fails the check"
+stand_in "$root/build-address/bin/ppde_fuzz" "echo \"at \$PPDE_FUZZ_TARGET\" >&2; [[ \$PPDE_FUZZ_TARGET != tiff ]]"
+PPDE_FUZZ_TIME=7 launch 0 conda check fuzz archive
+has calls "$root/tests/fixtures -max_total_time=7"
+launch 1 conda check fuzz
+has err "at tiff"
 
 echo "The demo prefers PPDE_DATA"
 mkdir -p data/mnist
