@@ -34,8 +34,9 @@ sanitize() {
   local suites=("${@:2}")
   ((${#suites[@]})) || return 0
   sanitized_build "$1" "${suites[@]/#/test_}"
-  UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-} ctest --test-dir "$root/build-$1" --output-on-failure \
-    --no-tests=error --tests-regex "^($(IFS='|' && echo "${suites[*]}"))\$"
+  UBSAN_OPTIONS=print_stacktrace=1 LSAN_OPTIONS="print_suppressions=0:suppressions='$root/scripts/leaks.supp'" \
+    ctest --test-dir "$root/build-$1" --output-on-failure --no-tests=error --parallel "$check_jobs" \
+    --tests-regex "^($(IFS='|' && echo "${suites[*]}"))\$"
 }
 
 # require_among KIND "KNOWN..." NAME...
