@@ -24,6 +24,10 @@ function(ppde_program target)
     target_compile_options(${target} PRIVATE -fsanitize=${PPDE_SANITIZE} -fno-sanitize-recover=all -g1)
     target_link_options(${target} PRIVATE -fsanitize=${PPDE_SANITIZE})
   endif()
+  if(PPDE_SANITIZE STREQUAL thread)
+    # That part of Clang's runtime only defines operator new, which a test replaces to count allocations.
+    target_link_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-fno-sanitize-link-c++-runtime>)
+  endif()
   # With AVX-512, GCC reports this inside Eigen's kernels, though they are system headers.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   # Eigen only solves tiny systems here, and these kernels take minutes to compile.
