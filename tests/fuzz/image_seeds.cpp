@@ -27,13 +27,14 @@ void seed_tiff(const Path& folder) {
     TIFFSetField(file, TIFFTAG_YRESOLUTION, 500.0);
   };
   const TiffPage page{2, 3, {"abcdef"}, tags};
+  const char* placed_planes =
+      R"(<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeT="1" SizeZ="3" PhysicalSizeX="9" )"
+      R"(PhysicalSizeY="8" PhysicalSizeZ="7" PhysicalSizeXUnit="nm" PhysicalSizeZUnit="nm"><TiffData )"
+      R"(IFD="2" PlaneCount="4"/><TiffData FirstC="1" FirstT="0" FirstZ="1" IFD="0"/></Pixels></OME>)";
   int count = 0;
   for (const std::string description :
        {"ImageJ=1.54\nimages=6\nchannels=2\nslices=1\nframes=3\nunit=micron\nspacing=0.5\n",
-        R"({"shape": [3, 2, 2, 3]})", R"({"shape": [6, 2, 3], "truncated": true})",
-        R"(<OME><Pixels DimensionOrder="XYZCT" SizeC="2" SizeT="1" SizeZ="3" PhysicalSizeX="9" )"
-        R"(PhysicalSizeY="8" PhysicalSizeZ="7" PhysicalSizeXUnit="nm" PhysicalSizeZUnit="nm"><TiffData )"
-        R"(IFD="2" PlaneCount="4"/><TiffData FirstC="1" FirstT="0" FirstZ="1" IFD="0"/></Pixels></OME>)",
+        R"({"shape": [3, 2, 2, 3]})", R"({"shape": [6, 2, 3], "truncated": true})", placed_planes,
         R"(<OME><Pixels DimensionOrder="XYCTZ" SizeC="3" PixelSizeX="1e3"><UUID FileName="b.tif"/></OME>)"}) {
     ++count;
     put(folder / text(count, ".txt"), '\5' + description);
