@@ -39,7 +39,7 @@ inline Index suggested_patch(const ImageSet& images, Index side = 64, Index fact
   }
   std::ranges::sort(sides);
   // A stray thumbnail must not shrink every patch: it is then refused by name.
-  const Index shortest = std::max(sides.front(), std::min(side, sides[sides.size() / 2]) / 2);
+  const Index shortest = std::max(sides.front(), std::min(side, sides[sides.size() / 2]) / 3);
   const bool few = images.size() < 1000 && shortest >= 2 * side;
   if (equal && !few && usual.height * usual.width <= Index{256} * 256) return 0;
   return std::max(std::min(side, shortest) / factor, Index{1}) * factor;

@@ -20,7 +20,7 @@ namespace ppde::migration {
   recipe["most_calibration_examples"] = recipe.at("calibration_images");
 }
 
-[[gnu::cold]] inline ModelConfig config_of(const Archive& model) {
+[[gnu::cold]] inline ModelConfig config_of(const Archive& model) try {
   require(model.kind == "model", "the file is a ", model.kind,
           ", not a model: give the file that `ppde train` or `Model::save` wrote at its end");
   Json config = model.description;
@@ -33,6 +33,8 @@ namespace ppde::migration {
     config["typical_sigma"] = 1, config["origin"] = nullptr;
   }
   return config.get<ModelConfig>();
+} catch (const Json::exception& error) {
+  fail("the model's settings are damaged (", error.what(), "): copy it again, or train anew");
 }
 
 [[gnu::cold]] inline void upgrade_checkpoint(Archive& checkpoint) {

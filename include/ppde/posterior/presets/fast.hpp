@@ -44,7 +44,7 @@ struct FastPreset {
   static void use_head(Recipe& recipe, const std::string& name) {
     recipe.head.kind = name == "nppc" ? "gaussian" : name;
     if (name == "nppc") recipe.head_unit = 0;
-    if (recipe.head.kind == "gaussian") recipe.density.plan.steps = 1;
+    if (recipe.head.kind == "gaussian") recipe.standardizes = true, recipe.density.plan.steps = 1;
     // MCD's reference is five units wide, and most of its levels are wasted unless the data fills it.
     if (name == "mcd") recipe.head_unit = 0.3, recipe.head.width = 48, recipe.head.depth = 3;
   }
