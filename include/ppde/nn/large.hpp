@@ -39,7 +39,7 @@ class LargeBlock {
 template <Backend B>
 struct LargeDesign {
   static constexpr const char* name = "large";
-  static constexpr double head_gain = 1;
+  static constexpr double head_gain = 0.1;
   using Block = LargeBlock<B>;
 
   static Block block(const Scope<B>& scope, Index in, Index out, const Size& size, Index level) {
