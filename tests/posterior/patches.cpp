@@ -90,7 +90,8 @@ TEST_CASE("unequal images need patches that fit, and the error names one that do
 
 TEST_CASE("a standard error counts a file's patches as one") {
   std::vector<Score> scores(400);
-  for (Index i = 0; i < 400; ++i) scores[i] = {.nll = static_cast<double>(i / 100), .group = i / 100};
+  for (Index i = 0; i < 400; ++i)
+    scores[i] = {.nll = std::floor(static_cast<double>(i) / 100), .group = i / 100};
   // The standard error of the mean of 0, 1, 2 and 3.
   CHECK_THAT(Evaluation(scores, {}, 2).nll().standard_error, WithinRel(std::sqrt(5. / 12), 1e-12));
 }

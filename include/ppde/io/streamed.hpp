@@ -1,15 +1,31 @@
 #pragma once
 
 #include <condition_variable>
+#include <cstring>
 #include <list>
 #include <thread>
 #include <unordered_map>
 
+#include "ppde/core/buffer.hpp"
 #include "ppde/io/pairs.hpp"
 
 namespace ppde::io {
 
 inline constexpr Index default_cache_bytes = Index{256} << 20;
+
+namespace detail {
+
+struct ImageMemory {
+  static constexpr bool on_host = true;
+  static void* allocate(std::size_t bytes) { return ::operator new(bytes); }
+  static void release(void* data, std::size_t /*bytes*/) { ::operator delete(data); }
+  static void upload(void* target, const void* source, std::size_t bytes) {
+    std::memcpy(target, source, bytes);
+  }
+  static void download(void* target, const void* source, std::size_t bytes) { upload(target, source, bytes); }
+};
+
+}  // namespace detail
 
 /// Images that stay on the disk. It keeps those used last, and a thread decodes ahead those that come next.
 class StreamedImages : public ImageSet {
@@ -22,13 +38,14 @@ class StreamedImages : public ImageSet {
       room_ = max_stack_values * Index{sizeof(float)};
   }
   ~StreamedImages() override {
-    if (!reader_.joinable()) return;
     {
       const std::lock_guard lock(mutex_);
       closing_ = true;
     }
     wake_.notify_one();
-    reader_.join();
+    if (reader_.joinable()) reader_.join();
+    recent_.clear();
+    Block::trim();
   }
 
   Index size() const override { return catalog_.size(); }
@@ -41,10 +58,10 @@ class StreamedImages : public ImageSet {
     // Whoever waits here for the same image finds it kept afterwards.
     const std::lock_guard decoding(decoding_);
     if (auto kept = find(image)) return kept;
-    const std::shared_ptr<float[]> fresh(new float[static_cast<std::size_t>(bytes(image)) / sizeof(float)]);
-    catalog_.read(image, fresh.get());
+    const auto fresh = std::make_shared<Block>(static_cast<std::size_t>(bytes(image)));
+    catalog_.read(image, fresh->data<float>());
     const std::lock_guard lock(mutex_);
-    recent_.push_front({image, {fresh, fresh.get()}});
+    recent_.push_front({image, {fresh, fresh->data<float>()}});
     kept_[image] = recent_.begin(), used_ += bytes(image);
     for (; used_ > room_ && recent_.size() > fewest_kept; recent_.pop_back())
       used_ -= bytes(recent_.back().image), kept_.erase(recent_.back().image);
@@ -68,6 +85,9 @@ class StreamedImages : public ImageSet {
   }
 
  private:
+  // Pooled, because malloc would keep a cache's worth of memory for each thread that decodes.
+  using Block = Buffer<detail::ImageMemory>;
+
   struct Kept {
     Index image;
     std::shared_ptr<const float> pixels;

@@ -103,7 +103,7 @@ class Dataset {
     const auto from = [&](const ImageSet& set, Index factor) {
       const Index height = geometry_.height / factor, width = geometry_.width / factor,
                   channels = set.channels();
-      const Tensor<B> result({indices.size(), height, width, channels});
+      Tensor<B> result({indices.size(), height, width, channels});
       std::vector<T> staged(B::Memory::on_host ? 0 : result.size());
       B::for_tasks(indices.size(), [&, target = B::Memory::on_host ? result.data() : staged.data()](Index i) {
         const Tiling::Place place = corpus_.tiling().place(

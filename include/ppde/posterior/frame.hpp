@@ -40,10 +40,10 @@ class Frame {
 
   /// The same, followed by the channels of the user's restoration and directions, if there are any.
   Tensor<B> read_measurement(const Tensor<B>& measurement, const Tensor<B>& given) const {
-    const Tensor<B> y = read_measurement(measurement);
+    Tensor<B> y = read_measurement(measurement);
     if (geometry_.given == 0) return y;
     const Index channels = geometry_.channels;
-    const Tensor<B> restored = concat(3, y, read_image(slice(given, 3, 0, channels)));
+    Tensor<B> restored = concat(3, y, read_image(slice(given, 3, 0, channels)));
     if (geometry_.given == 1) return restored;
     return concat(3, restored,
                   affine(slice(given, 3, channels, given.extent(3) - channels), 1 / direction_size_));
