@@ -5,6 +5,7 @@ ppde_program(ppde_command
     train.cpp
     evaluate.cpp
     posterior.cpp
+    samples.cpp
     inspect.cpp
     flow.cpp
   LINK ppde::io ppde::report CLI11::CLI11)

@@ -17,6 +17,7 @@ using OrderedJson = nlohmann::ordered_json;
 void add_train(CLI::App& app);
 void add_evaluate(CLI::App& app);
 void add_posterior(CLI::App& app);
+void add_samples(CLI::App& app);
 void add_inspect(CLI::App& app);
 void add_flow(CLI::App& app);
 

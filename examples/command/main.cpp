@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   command::add_train(app);
   command::add_evaluate(app);
   command::add_posterior(app);
+  command::add_samples(app);
   command::add_inspect(app);
   command::add_flow(app);
   return example::run(app, argc, argv);

@@ -1,6 +1,7 @@
 #pragma once
 
 // Inflationary flows. Include a backend, such as <ppde/cpu.hpp>, beside it.
+#include "ppde/flow/dense_denoiser.hpp"
 #include "ppde/flow/exact_scores.hpp"
 #include "ppde/flow/mixture_weights.hpp"
 #include "ppde/flow/model.hpp"

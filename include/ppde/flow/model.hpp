@@ -7,8 +7,8 @@
 
 #include "ppde/flow/axes.hpp"
 #include "ppde/flow/denoiser.hpp"
+#include "ppde/flow/fit.hpp"
 #include "ppde/flow/probability_flow.hpp"
-#include "ppde/train/stage.hpp"
 
 namespace ppde::flow {
 
@@ -48,15 +48,11 @@ class Model {
             extent(examples, 0));
     const nn::Size usual = Net::default_size(example);
     const nn::Size size{options.width.value_or(usual.width), options.depth.value_or(usual.depth)};
-    const train::Plan plan{.steps = options.steps.value_or(Net::training_steps),
-                           .batch = options.batch.value_or(Net::training_batch),
-                           .schedule = {.rate = options.rate, .warm_up = 0.03, .cool_down = 0.9},
-                           .patience = 12};
-    const std::string_view bytes(reinterpret_cast<const char*>(examples.data()),
-                                 examples.size() * sizeof(*examples.data()));
+    const train::Plan plan = detail::plan_of(options.steps.value_or(Net::training_steps),
+                                             options.batch.value_or(Net::training_batch), options.rate);
     train::Session session(
         options.seed, options.time_limit, options.supervision,
-        {{"data", checksum(bytes)},
+        {{"data", detail::fingerprint(examples)},
          {"network", {Net::name, size.width, size.depth}},
          {"schedule", {options.keep.value_or(0), options.gap.value_or(-1), options.end.value_or(0)}},
          {"plan", {plan.steps, plan.batch, options.rate}}});
@@ -84,8 +80,7 @@ class Model {
                        Tensor<B>({example.size(), example.size()})};
     archive.get("basis", axes.basis);
     const Model model(example, {about.at("width"), about.at("depth")}, axes, about.at("schedule"));
-    for (const auto& entry : model.network_->parameters().entries())
-      archive.get(entry.name, entry.parameter.value);
+    detail::get_weights(archive, model.network_->parameters());
     return model;
   }
 
@@ -100,7 +95,7 @@ class Model {
                      {"scale", axes_.scale},
                      {"variances", axes_.variances}}};
     archive.put("basis", axes_.basis);
-    for (const auto& entry : network_->parameters().entries()) archive.put(entry.name, entry.parameter.value);
+    detail::put_weights(archive, network_->parameters());
     archive.save(path);
   }
 
@@ -155,27 +150,10 @@ class Model {
 
   void fit(train::Session& session, const train::Plan& plan, const Tensor<B>& points) const {
     const DenoisingLoss<B, Net> loss(schedule_, axes_.variances);
-    std::vector<Index> order = train::first_indices(points.extent(0));
-    train::shuffle(order, session.key("split"));
-    // The loss is noisy, so a small held-out set is seen several times, each with other noise.
-    constexpr Index validation_batches = 16;
-    const Index held_out = std::min(points.extent(0) / 10, validation_batches * plan.batch);
-    const auto validate = [&] {
-      train::Batches<B> batches{std::span(order).first(held_out), plan.batch, session.key("validation")};
-      double total = 0;
-      for (Index i = 0; i < validation_batches; ++i)
-        total +=
-            loss(*network_, take(points, 0, batches.at(i).indices), session.key("noise").fold(i), nullptr)
-                .value()
-                .item();
-      return total / validation_batches;
-    };
-    const auto step = [&](Tape<B>& tape, const train::Batch<B>& batch, Index, Key key) {
-      return loss(*network_, take(points, 0, batch.indices), key, &tape);
-    };
-    network_->parameters().initialize(session.key("weights"));
-    train::fit<B>(session, "score", network_->parameters(), plan,
-                  {std::span(order).subspan(held_out), step, validate});
+    detail::fit<B>(session, "score", network_->parameters(), plan, points.extent(0),
+                   [&](const Indices<B>& indices, Key key, Tape<B>* tape) {
+                     return loss(*network_, take(points, 0, indices), key, tape);
+                   });
   }
 
   Shape example_;

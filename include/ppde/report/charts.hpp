@@ -12,9 +12,9 @@ namespace ppde::report {
 
 using NamedGrid = std::pair<std::string, density::Grid>;
 
-/// Densities over one subspace side by side, on the same axes and scale, each with the truth's NLL.
-inline void write_comparison(const Path& path, const std::vector<NamedGrid>& grids,
-                             const std::optional<density::Point>& truth = {}) {
+/// Densities over one subspace on the same axes and scale, each with the truth's NLL.
+inline std::vector<Plot> comparison_plots(const std::vector<NamedGrid>& grids,
+                                          const std::optional<density::Point>& truth = {}) {
   require(!grids.empty(), "a comparison needs at least one density");
   const Index dims = grids[0].second.dims();
   require(!truth || (std::ssize(*truth) == dims &&
@@ -45,7 +45,13 @@ inline void write_comparison(const Path& path, const std::vector<NamedGrid>& gri
       plot.title += density > 0 ? "  ·  NLL " + numeral(-std::log(density), 3) : "  ·  truth off the grid";
     }
   }
-  Figure(std::move(plots), std::ssize(grids), 340, 360).write(path);
+  return plots;
+}
+
+/// Those plots side by side.
+inline void write_comparison(const Path& path, const std::vector<NamedGrid>& grids,
+                             const std::optional<density::Point>& truth = {}) {
+  Figure(comparison_plots(grids, truth), std::ssize(grids), 340, 360).write(path);
 }
 
 /// One panel for each stage of training. A loss that falls by a factor of 20 gets a logarithmic axis.

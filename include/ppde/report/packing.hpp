@@ -94,6 +94,7 @@ inline json pack_scene(const Scene& scene) {
 
   json packed{{"title", scene.title},
               {"measurement", pack_image(scene.measurement, found.measurement_range)},
+              {"measured", scene.measured},
               {"x0", pack_image(scene.x0, found.range)},
               {"truth", nullptr},
               {"joint", pack_field(grid, all_axes, found.view, most_nodes[dims - 1])},

@@ -34,6 +34,7 @@ struct Scene {
   std::optional<double> explained{};  ///< The share of the held-out squared error inside this subspace.
   std::optional<Image> truth{};
   std::optional<DisplayRange> display_range{};  ///< Chosen from the images unless set.
+  bool measured = true;  ///< If false, `measurement` is only a thumbnail, and is not shown as y.
 };
 
 inline void validate(const Scene& scene) {

@@ -70,7 +70,8 @@ inline Figure scene_figure(const Scene& scene) {
               width - 40);
 
   Index cell = 0;
-  figure.add(inputs[cell++], to_picture(scene.measurement, found.measurement_range), "measurement y");
+  if (scene.measured)
+    figure.add(inputs[cell++], to_picture(scene.measurement, found.measurement_range), "measurement y");
   figure.add(inputs[cell++], to_picture(scene.x0, found.range), "mean x₀");
   for (Index k = 0; k < dims; ++k)
     figure.add(inputs[cell++], signed_picture(image_at(scene.directions, k)), "direction " + indexed('w', k));

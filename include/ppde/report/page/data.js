@@ -22,6 +22,7 @@
  * @typedef {object} PackedScene
  * @property {string} title
  * @property {PackedImage} measurement
+ * @property {boolean} measured If false, `measurement` is only a thumbnail.
  * @property {PackedImage} x0
  * @property {string[]} directions
  * @property {{values: string, v: number[]} | null} truth

@@ -32,8 +32,9 @@ export class Viewer {
     document.title = `${packed.title} · Posterior explorer`;
     part("title").textContent = packed.title;
     const peaks = packed.modes > 1 ? `are ${packed.modes} modes` : "is one mode";
-    part("lead").textContent =
-      `Each point of the map restores this measurement; brighter is likelier. There ${peaks}.`;
+    const role = packed.measured ? "restores this measurement" : "is a restoration";
+    part("lead").textContent = `Each point of the map ${role}; brighter is likelier. There ${peaks}.`;
+    part("question").ariaLabel = packed.measured ? "The measurement" : "The mean estimate";
     part("formula").textContent =
       `Restoration = x₀${this.view.map((_, k) => ` + ${indexed("v", k)}${indexed("w", k)}`).join("")}`;
     part("truth-switch").hidden = packed.truth === null;
@@ -131,7 +132,7 @@ export class Viewer {
     const y = floats(measurement.values);
     paintImage(find("question", HTMLCanvasElement), y, measured);
     part("parts").replaceChildren(
-      tile([paintImage(blank(), y, measured)], "y", "measurement"),
+      ...(scene.packed.measured ? [tile([paintImage(blank(), y, measured)], "y", "measurement")] : []),
       tile([paintImage(blank(), scene.x0, look)], "x₀", "mean estimate"),
       ...scene.directions.map((w, k) =>
         tile([paintSigned(blank(), w, look, scene.reaches[k])], indexed("w", k), "direction"),
