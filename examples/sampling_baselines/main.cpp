@@ -10,12 +10,12 @@ namespace {
 /// Chosen on the validation digits; docs/baselines.md has the search.
 Json tuned(const std::string& task) {
   return Json::parse(task == "inpaint" ? R"({
-    "ebm": {"steps": 4, "factor": 0.4, "floor": 0.2},
-    "dps": {"steps": 100, "guidance": 30, "factor": 0.4, "floor": 0.2},
-    "ddnm": {"steps": 100, "eta": 0.85, "repeats": 1, "factor": 0.4, "floor": 0.2}})"
+    "ebm": {"steps": 4, "factor": 0.2, "floor": 0.7},
+    "dps": {"steps": 100, "guidance": 12, "factor": 0.1, "floor": 1},
+    "ddnm": {"steps": 50, "eta": 0.25, "repeats": 4, "factor": 0.1, "floor": 1}})"
                                        : R"({
-    "ebm": {"steps": 4, "factor": 0.4, "floor": 0.2},
-    "dps": {"steps": 100, "guidance": 30, "factor": 0.4, "floor": 0.2}})");
+    "ebm": {"steps": 4, "factor": 0.4, "floor": 0.35},
+    "dps": {"steps": 100, "guidance": 25, "factor": 0.4, "floor": 0.5}})");
 }
 
 void settle(Options& options, const std::vector<std::pair<std::string, double>>& changes) {

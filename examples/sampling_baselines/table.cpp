@@ -128,6 +128,8 @@ Json compare(const Models& models, const Options& options, double deadline) {
     ours.add("nll", nll_at(digit.ours, v));
     ours.add("gaussian_nll", gaussian_nll(digit.ours, v, 1));
     ours.add("rescaled_gaussian_nll", gaussian_nll(digit.ours, v, digit.ours.calibration().sigma_scale));
+    // What a KDE loses even when its samples come from the density that it is compared with.
+    ours.add("resampled_nll", nll_at(density::Kde(digit.ours.sample(options.samples, key.fold(index))), v));
     ours.add_subspace("", digit.ours, truth);
     for (const NamedSampler& sampler : models.samplers)
       score(sampler, digit, models, options, key.fold(sampler.key).fold(index), tallies[sampler.key]);

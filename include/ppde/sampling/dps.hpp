@@ -10,9 +10,9 @@
 namespace ppde::sampling {
 
 struct DpsOptions {
-  Index steps = 200;
+  Index steps = 100;
   /// The measurement's pull per unit of diffusion time, so that it means the same for any number of steps.
-  double guidance = 30;
+  double guidance = 12;
 };
 
 /// Diffusion posterior sampling (Chung et al., 2023). Each ancestral step of the prior is followed by one
