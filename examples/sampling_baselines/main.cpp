@@ -14,8 +14,8 @@ Json tuned(const std::string& task) {
     "dps": {"steps": 100, "guidance": 12, "factor": 0.1, "floor": 1},
     "ddnm": {"steps": 50, "eta": 0.25, "repeats": 4, "factor": 0.1, "floor": 1}})"
                                        : R"({
-    "ebm": {"steps": 4, "factor": 0.4, "floor": 0.35},
-    "dps": {"steps": 100, "guidance": 25, "factor": 0.4, "floor": 0.5}})");
+    "ebm": {"steps": 4, "factor": 0.65, "floor": 0},
+    "dps": {"steps": 100, "guidance": 25, "factor": 0.65, "floor": 0.7}})");
 }
 
 void settle(Options& options, const std::vector<std::pair<std::string, double>>& changes) {
