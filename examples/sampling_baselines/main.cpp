@@ -20,7 +20,7 @@ Json tuned(const std::string& task) {
 
 void settle(Options& options, const std::vector<std::pair<std::string, double>>& changes) {
   Json& settings = options.settings = tuned(options.task);
-  for (auto [name, value] : changes) {
+  for (const auto& [name, value] : changes) {
     const Json::json_pointer entry =
         Json::json_pointer() / name.substr(0, name.find('.')) / name.substr(name.find('.') + 1);
     if (!settings.contains(entry))

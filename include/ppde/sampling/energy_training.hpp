@@ -78,8 +78,7 @@ class EnergyTraining {
   }
 
  private:
-  static const EnergyOptions& checked(const EnergyOptions& options, const Images& clean,
-                                      const Geometry& geometry) {
+  static EnergyOptions checked(const EnergyOptions& options, const Images& clean, const Geometry& geometry) {
     geometry.validate();
     require(extent(clean, 0) >= 10, "an energy model needs at least 10 images, and there are ",
             extent(clean, 0));
@@ -171,7 +170,7 @@ class EnergyTraining {
     config.rest_deviation *= std::sqrt(std::max(squares / static_cast<double>(rest), 1e-8));
   }
 
-  const EnergyOptions& options_;
+  EnergyOptions options_;
   Tensor<B> clean_;
   Measure measure_;
   train::Session session_;

@@ -60,7 +60,7 @@ Tensor<B> leading_rows(const Tensor<B>& x, Index wanted) {
   using T = typename B::Scalar;
   const Index count = x.extent(0), block = std::min<Index>({count, x.extent(1), 16});
   const auto times_transposed = [](const Tensor<B>& a, const Tensor<B>& b) {
-    const Tensor<B> product({a.extent(0), b.extent(0)});
+    Tensor<B> product({a.extent(0), b.extent(0)});
     B::gemm(a.matrix(), b.matrix().transposed(), product.data(), {});
     return product;
   };
