@@ -50,7 +50,7 @@ void check_closed_form(const flow::Schedule auto& schedule, Key key) {
 }
 
 template <class Net>
-std::shared_ptr<nn::Network<Double, Net>> random_network(Index dims, nn::Size size) {
+std::shared_ptr<nn::Network<Double, Net>> random_network(Index dims, const nn::Size& size) {
   const auto network = std::make_shared<nn::Network<Double, Net>>(flow::Layout<Double>{{dims}}, size);
   network->parameters().initialize(Key(5));
   return network;

@@ -7,7 +7,7 @@ namespace {
 
 Path fixture(const char* name) { return Path(PPDE_TESTS_DIR) / "fixtures" / name; }
 
-/// What the fixtures were trained on, for denoising. Sixteenths are exact on every machine.
+/// What the fixtures were trained on. Sixteenths are exact on every machine.
 Images sixteenths() {
   auto images = make_array<Images>(40, 1, 4, 4);
   for (std::size_t i = 0; i < images.size(); ++i)
@@ -17,12 +17,14 @@ Images sixteenths() {
 
 }  // namespace
 
-TEST_CASE("models of format 1 give the answers that they gave when written") {
-  const Json answers = Json::parse(bytes_of(fixture("answers-v1.json")));
+TEST_CASE("models of every format give the answers that they gave when written") {
+  const Json answers = Json::parse(bytes_of(fixture(GENERATE("answers-v1.json", "answers-v2.json"))));
   REQUIRE(answers.size() == 2);
   for (const auto& [name, expected] : answers.items()) {
-    const Posterior posterior = with_model<Single>(
-        fixture(name.c_str()), [](const auto& model) { return model.posterior(image_at(sixteenths(), 0)); });
+    const Posterior posterior = with_model<Single>(fixture(name.c_str()), [](const auto& model) {
+      const Index side = model.config().problem.geometry.measurement()[1];
+      return model.posterior(crop(image_at(sixteenths(), 0), 0, 0, side, side));
+    });
     const density::Point v = posterior.project(image_at(sixteenths(), 0));
     CHECK_THAT(v[0], WithinAbs(expected.at("v").at(0).get<double>(), 1e-4));
     CHECK_THAT(v[1], WithinAbs(expected.at("v").at(1).get<double>(), 1e-4));
@@ -30,13 +32,19 @@ TEST_CASE("models of format 1 give the answers that they gave when written") {
   }
 }
 
-TEST_CASE("a checkpoint of format 1 resumes from where it stood") {
+TEST_CASE("a checkpoint of every format resumes from where it stood") {
   const Scratch scratch;
-  std::filesystem::copy_file(fixture("checkpoint-v1.safetensors"), scratch / "checkpoint");
+  std::filesystem::copy_file(fixture(GENERATE("checkpoint-v1.safetensors", "checkpoint-v2.safetensors")),
+                             scratch / "checkpoint");
   const Json stored = Archive::load(scratch / "checkpoint").description;
+  // Format 2 keeps the preset's plan apart from the user's changes, which must be given again.
+  const auto as_stored = [&](Recipe& recipe) {
+    if (stored.contains("planned")) stored.at("identity").at("recipe").get_to(recipe);
+  };
   std::string first_stage;
   const Fast model = Fast::train(sixteenths(), Denoise{0.25},
-                                 {.supervision = {.observer =
+                                 {.adjust = as_stored,
+                                  .supervision = {.observer =
                                                       [&](const train::Progress& now) {
                                                         first_stage =
                                                             first_stage.empty() ? now.stage : first_stage;
