@@ -19,7 +19,7 @@ row() {
 split_cells() {
   local file part
   for file in "$PPDE_DATA"/cells/{dna,gfp}/*.tif; do
-    [[ $file == *-[DH]-??.tif ]] && part=test || part=train
+    [[ $file == *-[DH]-??.tif ]] && part="test" || part="train"
     mkdir -p "$models/$(basename "$(dirname "$file")")/$part"
     ln -sf "$file" "$_"
   done
