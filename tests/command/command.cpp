@@ -111,10 +111,13 @@ TEST_CASE("nothing is replaced unasked") {
 
 TEST_CASE("a training that is killed at 20 random moments, and resumed, ends with the same model") {
   const Workplace here;
-  here.succeed(training(400, "--task denoise --out straight"));
-  const std::string resumed = training(400, "--task denoise --out resumed --resume --checkpoint-every 0.005");
+  const std::string task =
+      "--task denoise --set restorer.size.design=dense --set directions.size.design=dense";
+  here.succeed(training(1200, task + " --out straight"));
+  const std::string resumed = training(1200, task + " --out resumed --resume --checkpoint-every 0.005");
   int kills = 0;
-  for (; kills < 20; ++kills) {
+  // Every fifth is a SIGTERM, which leaves 20 of SIGKILL.
+  for (; kills < 25; ++kills) {
     const std::string before = contents(here / "resumed.checkpoint");
     const pid_t process = here.start(resumed);
     // Waiting for progress makes the moments fall inside the training on a machine of any speed.
@@ -126,10 +129,8 @@ TEST_CASE("a training that is killed at 20 random moments, and resumed, ends wit
     here.finish(process);
     if (fs::exists(here / "resumed")) break;
   }
-  CHECK(kills >= 5);
-  if (!fs::exists(here / "resumed")) {
-    here.refuses(training(400, "--task denoise --out resumed"), 1, "--resume");
-    here.succeed(resumed);
-  }
+  REQUIRE(kills == 25);
+  here.refuses(training(1200, task + " --out resumed"), 1, "--resume");
+  here.succeed(training(1200, task + " --out resumed --resume"));
   CHECK(contents(here / "straight") == contents(here / "resumed"));
 }

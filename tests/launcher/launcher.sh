@@ -7,7 +7,7 @@ trap 'rm -rf "$scratch"' EXIT
 root="$scratch/a checkout"
 mkdir -p "$root/build/bin" "$scratch"/{base,conda,debian,mirror}
 cp -r "$1"/{run,scripts,environment.yml} "$root"
-for suite in cuda flow io; do
+for suite in cuda flow io report; do
   mkdir -p "$root/tests/$suite"
   echo "ppde_test($suite)" >"$root/tests/$suite/CMakeLists.txt"
 done
@@ -105,9 +105,9 @@ stand_in "$root/.deps/env/bin/g++"
 launch 0 conda check sanitizers
 has calls " compiler-rt22 "
 has calls -DPPDE_SANITIZE=address,undefined
-check grep -q -- "build-address .*--target test_flow test_io$" calls
-check grep -q -- "build-thread .*--target test_flow$" calls
-launch 0 conda check sanitizers io
+check grep -q -- "build-address .*--target test_flow test_io test_report$" calls
+check grep -q -- "build-thread .*--target test_flow test_io$" calls
+launch 0 conda check sanitizers report
 lacks calls build-thread
 
 echo "A fuzzer's finding is shown, and fails the check"
