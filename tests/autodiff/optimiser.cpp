@@ -41,7 +41,8 @@ TEST_CASE("orthogonalising keeps a matrix's singular vectors, and brings its sin
   // Column j is a sine of j + 1 half waves, so the columns are orthogonal. Their lengths span a factor of 30.
   std::vector<float> values;
   for (Index i = 0; i < rows * cols; ++i) {
-    const auto row = static_cast<double>(i / cols + 1), col = static_cast<double>(i % cols + 1);
+    const Index line = i / cols + 1;
+    const auto row = static_cast<double>(line), col = static_cast<double>(i % cols + 1);
     values.push_back(static_cast<float>(
         size / col * std::sin(std::numbers::pi * row * col / static_cast<double>(rows + 1))));
   }

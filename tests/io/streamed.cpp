@@ -33,7 +33,7 @@ TEST_CASE("a cache holds no more than its room, and a file that changes meanwhil
   const Scratch dir;
   for (Index i = 0; i < 40; ++i)
     put_png(dir / text(100 + i, ".png"), 5, 5, PNG_FORMAT_GRAY, raw(random_bytes(25, Key(i))));
-  const StreamedImages images(list_files(dir.path()), {}, 12 * 25 * sizeof(float));
+  const StreamedImages images(list_files(dir.path()), {}, sizeof(float) * 12 * 25);
   std::vector<std::weak_ptr<const float>> seen(40);
   for (Index i = 0; i < 40; ++i) seen[i] = images.pixels(i);
   CHECK(std::ranges::count_if(seen, [](const auto& pixels) { return !pixels.expired(); }) == 12);
