@@ -121,7 +121,7 @@ class Training {
         train::first_indices(data_.size()), batch, Key(), [&](const Indices<B>& indices, Key key) {
           map_into(all.rows(key.first_row(), indices.size()), fn::Identity{}, network(draw(indices, key).y));
         });
-    ranks().sum(std::span(all.data(), static_cast<std::size_t>(all.size())), B::Memory::on_host);
+    train::sum_over(ranks(), all);
     remembered_ = all;
   }
 

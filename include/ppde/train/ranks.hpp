@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "ppde/core/config.hpp"
+#include "ppde/tensor/tensor.hpp"
 
 namespace ppde::train {
 
@@ -32,6 +32,11 @@ class Ranks {
 };
 
 inline const Ranks alone;
+
+template <Backend B>
+void sum_over(const Ranks& ranks, const Tensor<B>& tensor) {
+  ranks.sum(std::span(tensor.data(), static_cast<std::size_t>(tensor.size())), B::Memory::on_host);
+}
 
 /// `hosts`, with a `Link` between their devices for the values that lie there.
 template <class Link>

@@ -107,8 +107,7 @@ class Stage {
                  tape.backward(loss);
                  map_into(total, fn::Add{}, total, loss.value());
                });
-    for (const Tensor<B>& part : {adam_.gradients, total})
-      ranks.sum(std::span(part.data(), static_cast<std::size_t>(part.size())), B::Memory::on_host);
+    sum_over(ranks, adam_.gradients), sum_over(ranks, total);
     parameters_.apply_rules();
     adam_.step(plan_.schedule(now_.step, progress()));
     if (now_.step++ == 0) now_.first_loss = total.item();
