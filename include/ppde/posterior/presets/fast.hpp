@@ -41,12 +41,12 @@ struct FastPreset {
 
   /// Changes a plan to another head: "tilted", "mixture", "mcd", NPPC's "gaussian" rescaled, or "nppc" as it
   /// is.
-  static void use_head(Recipe& recipe, const std::string& name) {
-    recipe.head.kind = name == "nppc" ? "gaussian" : name;
-    if (name == "nppc") recipe.head_unit = 0;
+  static void use_head(Recipe& recipe, const std::string& head) {
+    recipe.head.kind = head == "nppc" ? "gaussian" : head;
+    if (head == "nppc") recipe.head_unit = 0;
     if (recipe.head.kind == "gaussian") recipe.standardizes = true, recipe.density.plan.steps = 1;
     // MCD's reference is five units wide, and most of its levels are wasted unless the data fills it.
-    if (name == "mcd") recipe.head_unit = 0.3, recipe.head.width = 48, recipe.head.depth = 3;
+    if (head == "mcd") recipe.head_unit = 0.3, recipe.head.width = 48, recipe.head.depth = 3;
   }
 
  private:
